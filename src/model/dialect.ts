@@ -1,0 +1,50 @@
+import type { Sql, Value } from "./statement.js";
+
+export interface Column {
+  name: string;
+  /** `serial` and `bigserial` are assigned by the server. */
+  type: "serial" | "bigserial" | "int" | "real" | "timestamp" | `char(${number})` | `varchar(${number})`;
+  nullable?: boolean;
+  /** As SQL. */
+  default?: string;
+}
+
+export interface Table {
+  name: string;
+  columns: Column[];
+  primaryKey?: string;
+  /** Ids that each connection takes at a time, where the engine has such a thing. */
+  idCache?: number;
+  /** Range partitions on the primary key, from 0, the last one open-ended. */
+  partitions?: { count: number; width: number };
+}
+
+export interface Index {
+  name: string;
+  columns: string[];
+}
+
+/** A read that one index covers, prepared in SQL where the Insert Benchmark does so. */
+export interface NamedQuery {
+  /** Unique on its connection. */
+  name: string;
+  table: string;
+  columns: string[];
+  /** The index that it is meant to use; null for the primary key. */
+  index: string | null;
+  /** From WHERE on. */
+  filter: Sql;
+  /** Whether its values may pass 2^31. */
+  wideValues: boolean;
+}
+
+/** The SQL that engines write differently. Every name comes from a suite, never from the user. */
+export interface Dialect {
+  createTable(table: Table): string[];
+  createIndexes(table: string, indexes: Index[]): string[];
+  /** The tables that hold a table's rows: its partitions, or itself. */
+  storageTables(table: Table): string[];
+  /** Deletes the `count` rows with the lowest keys from `cursor` on. */
+  deleteOldest(table: string, key: string, cursor: Value, count: number): Sql;
+  namedQuery(query: NamedQuery): { setup: string[]; sql: Sql };
+}

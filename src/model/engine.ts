@@ -1,0 +1,104 @@
+import type { DatabaseCounters, Sizes } from "./counters.js";
+import type { Dialect } from "./dialect.js";
+import type { EngineName, VariantSpec } from "./experiment.js";
+import type { Install } from "./install.js";
+import type { VariantInfo } from "./run.js";
+import type { Plan, TimedEvent } from "./sample.js";
+import type { Needs } from "./suite.js";
+import type { Warning } from "./warning.js";
+
+/** How a client reaches a server. It holds the password, so it is never stored or shown. */
+export interface Endpoint {
+  engine: EngineName;
+  host: string;
+  port: number;
+  user: string;
+  password: string;
+  database: string;
+}
+
+/** The account that servers run as when rqps is root. */
+export interface Account {
+  name: string;
+  uid: number;
+  gid: number;
+}
+
+export interface ClusterRequest {
+  variant: VariantSpec;
+  install: Install;
+  needs: Needs;
+  /** A small buffer pool and direct IO, so that small data is read from the device. */
+  ioBound: boolean;
+  /** An empty private folder for this variant, which `account` owns. */
+  directory: string;
+  account: Account | null;
+  /** The memory that one server may use. */
+  memoryBytes: number;
+  /** Told of each server process as soon as it exists, so that a later run can clear it after a hard kill. */
+  onSpawn(pid: number): void;
+  signal: AbortSignal;
+}
+
+/** A statement as a client sends it, with one draw of its values. */
+export interface ExampleStatement {
+  label: string;
+  /** The connection's set-up SQL, which the statement may depend on. */
+  setup: string[];
+  /** The SQL around the parameters: one more piece than there are parameters. */
+  pieces: string[];
+  /** None for a literal statement. */
+  parameters: (number | string)[];
+}
+
+export type BufferCounts = Pick<DatabaseCounters, "bufferHits" | "bufferReads">;
+
+/** A running server on a fresh copy of its cluster. */
+export interface Server {
+  endpoint: Endpoint;
+  /** The root of its process tree. */
+  pid: number;
+  /** Processes that serve rqps's own bookkeeping, whose cost is not the test's. */
+  housekeepingPids(): number[];
+  /** SQL that makes a connection publish its statistics now; null if only closing it does. */
+  flushStatisticsSql: string | null;
+  execute(statements: string[]): Promise<void>;
+  countRows(table: string): Promise<number>;
+  /** `rows` is tab-separated text, a line per row, with nothing that needs escaping. */
+  load(table: string, columns: string[], rows: Iterable<Uint8Array>): Promise<void>;
+  /** Vacuums and analyzes the tables at once, then checkpoints. */
+  settle(tables: string[]): Promise<void>;
+  /** Resolves once these sessions have gone from the server, so that their exit costs no later test. */
+  awaitSessionsEnded(sessionIds: number[]): Promise<void>;
+  /** Running totals. Buffer counts include all that was published before the call. */
+  walBytes(): Promise<number | null>;
+  bufferCounts(): Promise<BufferCounts>;
+  sizes(): Promise<Sizes>;
+  /** The wait event of each client session that is working right now; "CPU" if it has none. */
+  currentWaits(): Promise<string[]>;
+  /** Those that overlap the period, unfinished ones too. All times are epoch seconds. */
+  events(from: number, to: number): Promise<TimedEvent[]>;
+  /** The plans that long-lived connections settle on. Changes no data; skips what has no plan. */
+  explain(statements: ExampleStatement[]): Promise<Plan[]>;
+  /** Null while it is healthy; once it or one of its processes has died, the end of its log. */
+  crashLog(): string | null;
+  /** Stops it at once, even if it hangs, fails pending calls and deletes its data. Safe to repeat. */
+  stop(): Promise<void>;
+}
+
+/** A variant whose settings its server has accepted. */
+export interface Cluster {
+  info: VariantInfo;
+  /** The memory that its server takes. */
+  memoryBytes: number;
+  /** The most disk that its log takes, beside the data. */
+  logBytes: number;
+  warnings: Warning[];
+  start(): Promise<Server>;
+}
+
+export interface Engine {
+  dialect: Dialect;
+  /** Creates the cluster and tries its settings. Throws InputError with variant, file and line. */
+  prepare(request: ClusterRequest): Promise<Cluster>;
+}

@@ -1,0 +1,28 @@
+import type { Schedule } from "./experiment.js";
+import type { Sample } from "./sample.js";
+import type { Warning } from "./warning.js";
+
+/** What a run will take, known before any data is loaded. */
+export interface Forecast {
+  schedule: Schedule;
+  seconds: number;
+  diskBytes: number;
+  freeDiskBytes: number;
+  dataDir: string;
+}
+
+export type RunEvent =
+  /** Something that takes a while or deserves a line, such as a download. */
+  | { type: "notice"; message: string }
+  | { type: "warning"; warning: Warning }
+  | { type: "forecast"; forecast: Forecast }
+  /** A step begins. Round 0 is the profiling pass; `variant` is null when all variants take part. */
+  | {
+      type: "step";
+      round: number;
+      rounds: number;
+      variant: string | null;
+      label: string;
+      secondsLeft: number;
+    }
+  | { type: "sample"; sample: Sample };

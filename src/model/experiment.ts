@@ -1,0 +1,63 @@
+export type Schedule = "sliced" | "isolated";
+
+export type EngineName = "postgres";
+
+export type ServerSpec =
+  /** `version` is as the user gave it: "17" or "17.6". */
+  | { kind: "release"; engine: EngineName; version: string }
+  | { kind: "prefix"; engine: EngineName; prefix: string };
+
+export interface Setting {
+  name: string;
+  value: string;
+  /** From weakest to strongest. All but `base` are the user's. */
+  source: "base" | "overlay" | "experiment" | "variant";
+  file?: string;
+  line?: number;
+}
+
+export interface VariantSpec {
+  name: string;
+  server: ServerSpec;
+  /** The user's settings, weakest first: a later one wins. */
+  settings: Setting[];
+  /** The point of a sweep that this variant stands for, or nothing. */
+  sweep: Record<string, string>;
+}
+
+export type OptionValue = boolean | number | string | number[] | string[];
+
+/** The part of an experiment that decides what the servers are asked to do. */
+export interface Workload {
+  suite: string;
+  preset: string;
+  /** Published presets keep the original's fixed waits, and do not even out aging. */
+  published: boolean;
+  /** Full names, in run order. */
+  tests: string[];
+  clients: number[];
+  tables: number;
+  /** Per table. */
+  rows: number;
+  /** Measured time per test, variant and round. */
+  durationSeconds: number;
+  /** The suite's own options, by flag name. One that neither the user nor the preset gave is absent. */
+  options: Record<string, OptionValue>;
+}
+
+export interface Experiment extends Workload {
+  /** The first is the baseline. */
+  variants: VariantSpec[];
+  rounds: number;
+  /** A fraction: 0.02 is 2%. */
+  margin: number;
+  /** `auto` is sliced if the servers fit in memory together. A run records the schedule that it used. */
+  schedule: Schedule | "auto";
+  seed: number;
+  /** The deadline of each statement. */
+  timeoutSeconds: number;
+  /** Where clusters live while they run; null for the default. */
+  dataDir: string | null;
+  ioBound: boolean;
+  profile: boolean;
+}

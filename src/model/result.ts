@@ -1,0 +1,112 @@
+import type { Schedule } from "./experiment.js";
+import type { StatementKind } from "./statement.js";
+import type { Warning } from "./warning.js";
+
+export const VERDICTS = ["slower", "faster", "same", "unsure"] as const;
+export type Verdict = (typeof VERDICTS)[number];
+
+/** A ratio to the baseline. One round gives no bounds. */
+export interface Ratio {
+  estimate: number;
+  low: number | null;
+  high: number | null;
+}
+
+export interface Relative {
+  /** Above 1 is always better. */
+  metric: string;
+  /** Null if no round has a sample of both sides. */
+  estimate: number | null;
+  low: number | null;
+  high: number | null;
+  verdict: Verdict;
+  /** Why the verdict is `unsure`, or does not follow from the interval. */
+  reason: string | null;
+  /** Roughly how much more measuring would settle an `unsure`. */
+  secondsToSettle: number | null;
+}
+
+export interface LatencySummary {
+  count: number;
+  min: number;
+  mean: number;
+  p50: number;
+  p95: number;
+  p99: number;
+  max: number;
+  /** Counts, one per entry of BUCKET_NAMES. */
+  buckets: number[];
+}
+
+/** One thing that differs between a variant and the baseline. */
+export interface Evidence {
+  kind: "cost" | "plan" | "wait" | "event" | "setting" | "build";
+  /** The metric, statement, wait event or setting. */
+  subject: string;
+  /** One line for people. */
+  text: string;
+  /** For a cost: the variant's over the baseline's. */
+  ratio: Ratio | null;
+}
+
+export interface Result {
+  suite: string;
+  test: string;
+  label: string;
+  group: string;
+  clients: number;
+  variant: string;
+  unit: string;
+  /** Rounds that gave a sample. */
+  rounds: number;
+  ops: number | null;
+  errors: number;
+  retries: number;
+  rate: number | null;
+  /** Per iteration. */
+  latencyUs: LatencySummary | null;
+  latencyUsByKind: Partial<Record<StatementKind, LatencySummary>>;
+  metrics: Record<string, number | null>;
+  /** From measured reads. */
+  io: "cached" | "io-bound" | null;
+  sla: { target: number; achieved: number; met: boolean } | null;
+  /** Null for the baseline. */
+  relative: Relative | null;
+  /** For `slower` and `faster`: what differs, largest first; empty if nothing does. Otherwise null. */
+  evidence: Evidence[] | null;
+}
+
+/** The geometric mean of a group's ratios. */
+export interface GroupMean {
+  group: string;
+  clients: number;
+  variant: string;
+  estimate: number;
+}
+
+/** An effective setting or build option that is not the same in all variants. */
+export interface Difference {
+  kind: "setting" | "build";
+  name: string;
+  /** By variant; null where the variant has no such thing. */
+  values: Record<string, string | null>;
+  /** Whether the user set it on any variant. */
+  requested: boolean;
+}
+
+/** What `--format json` prints. */
+export interface Report {
+  format: 1;
+  baseline: string;
+  /** The verdict in a sentence, for each variant but the baseline. */
+  summary: string;
+  margin: number;
+  schedule: Schedule | null;
+  partial: boolean;
+  variants: { name: string; version: string | null }[];
+  /** In report order: by test, then client count, then variant. */
+  results: Result[];
+  groups: GroupMean[];
+  differences: Difference[];
+  warnings: Warning[];
+}

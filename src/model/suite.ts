@@ -1,0 +1,56 @@
+import type { Dialect } from "./dialect.js";
+import type { OptionValue, Schedule, Workload } from "./experiment.js";
+import type { Step } from "./step.js";
+import type { TestInfo } from "./test.js";
+
+/** A flag and file key that only some suites take. Giving it to another suite is an error. */
+export interface SuiteOption {
+  /** The flag without its dashes, such as "write-rates". */
+  key: string;
+  /** A `count` is a whole number from 1, a `duration` is in seconds, and a `boolean` has a `--no-` form. */
+  type: "boolean" | "count" | "counts" | "duration";
+  help: string;
+}
+
+export interface Preset {
+  name: string;
+  summary: string;
+  published: boolean;
+  clients: number[];
+  /** Null where the suite decides, which makes `--tables` an error. */
+  tables: number | null;
+  rows: number;
+  durationSeconds: number;
+  rounds: number;
+  schedule: Schedule | "auto";
+  timeoutSeconds: number;
+  options: Record<string, OptionValue>;
+}
+
+/** What one server must offer for a workload. */
+export interface Needs {
+  /** Tables and indexes at their largest. */
+  dataBytes: number;
+  connections: number;
+  /** A rough guess at one round of one variant, set-up included. */
+  roundSeconds: number;
+  /** Keep the server's own durability, instead of asynchronous commit. */
+  durable: boolean;
+  /** `published`: Callaghan's cx10 configuration. `eager-vacuum`: its autovacuum, scaled to short steps. */
+  tuning: "plain" | "eager-vacuum" | "published";
+}
+
+export interface Suite {
+  name: string;
+  summary: string;
+  options: SuiteOption[];
+  /** The first is the default. */
+  presets: [Preset, ...Preset[]];
+  /** Every test that can be chosen, in run order. */
+  tests(options: Workload["options"]): (TestInfo & { byDefault: boolean })[];
+  /** Why the workload cannot run, each with its remedy. */
+  problems(workload: Workload): string[];
+  needs(workload: Workload): Needs;
+  /** One round on a fresh server. Every dialect gets the same steps in the same order. */
+  plan(workload: Workload, dialect: Dialect): Step[];
+}
