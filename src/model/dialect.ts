@@ -34,8 +34,7 @@ export interface NamedQuery {
   index: string | null;
   /** From WHERE on. */
   filter: Sql;
-  /** Whether its values may pass 2^31. */
-  wideValues: boolean;
+  valueType: "int" | "bigint" | "real";
 }
 
 /** The SQL that engines write differently. Every name comes from a suite, never from the user. */
@@ -46,5 +45,7 @@ export interface Dialect {
   storageTables(table: Table): string[];
   /** Deletes the `count` rows with the lowest keys from `cursor` on. */
   deleteOldest(table: string, key: string, cursor: Value, count: number): Sql;
+  /** A plain vacuum of the database; null if the engine has none. */
+  vacuum: string | null;
   namedQuery(query: NamedQuery): { setup: string[]; sql: Sql };
 }

@@ -3,11 +3,13 @@ export type StatementKind = "query" | "insert" | "update" | "delete" | "other";
 /** A value in a statement, drawn afresh for each execution. Integers are exact up to 2^53. */
 export type Value =
   | { kind: "constant"; value: number }
-  | { kind: "uniform"; min: number; max: number }
+  | { kind: "uniform"; min: number; max: number; remember?: boolean }
   /** 1..count, with P(i) proportional to i^-exponent. */
   | { kind: "zipf"; count: number; exponent: number }
-  /** The connection's last `uniform`, `zipf` or `constant` value, plus an offset. */
-  | { kind: "last"; offset: number }
+  /** The connection's last remembered value, plus an offset. */
+  | { kind: "remembered"; offset: number }
+  /** The sum of integer values, divided by 100 and written with two decimals. */
+  | { kind: "hundredths"; sumOf: Value[] }
   /** The client's cursor, which then moves on by `step`. */
   | { kind: "cursor"; step: number }
   /** Uniform from the client's cursor up to, but excluding, its `high` mark. */
@@ -24,6 +26,10 @@ export type Sql = (string | Value)[];
 
 export function isText(value: Value): boolean {
   return value.kind === "digits" || value.kind === "filler" || value.kind === "now";
+}
+
+export function separated(values: Value[], separator: string): Sql {
+  return values.flatMap((value, index) => (index === 0 ? [value] : [separator, value]));
 }
 
 export interface Statement {

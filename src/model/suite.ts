@@ -32,8 +32,8 @@ export interface Needs {
   /** Tables and indexes at their largest. */
   dataBytes: number;
   connections: number;
-  /** A rough guess at one round of one variant, set-up included. */
-  roundSeconds: number;
+  /** A rough guess at the steps that have no set length, such as loading, in one round of one variant. */
+  untimedSeconds: number;
   /** Keep the server's own durability, instead of asynchronous commit. */
   durable: boolean;
   /** `published`: Callaghan's cx10 configuration. `eager-vacuum`: its autovacuum, scaled to short steps. */

@@ -1,0 +1,129 @@
+import type { Dialect, Table } from "../../model/dialect.js";
+import type { Workload } from "../../model/experiment.js";
+import type { Client } from "../../model/statement.js";
+import type { Step, TestStep } from "../../model/step.js";
+import { numberOption, settleStep, times, waitSeconds } from "../shared.js";
+import {
+  BEFORE_WRITES,
+  FIRST_WRITES,
+  LAST_WRITES,
+  type MicroTest,
+  nameOf,
+  PRIMARY_READS,
+  SECONDARY_READS,
+  test,
+} from "./catalogue.js";
+import { C_VALUE, PAD_VALUE, Shapes } from "./shapes.js";
+
+const PUBLISHED_WARMUP_SECONDS = 5;
+const PUBLISHED_WARM_SCAN_SECONDS = 60;
+/** With uniform keys, deleting a quarter as often as there are rows finds a row 88% of the time. */
+const DELETES_PER_ROW = 0.25;
+
+function tableNames(workload: Workload): string[] {
+  return times(workload.tables, (index) => `sbtest${index + 1}`);
+}
+
+function sbtest(name: string): Table {
+  return {
+    name,
+    primaryKey: "id",
+    columns: [
+      { name: "id", type: "serial" },
+      { name: "k", type: "int", default: "0" },
+      { name: "c", type: "char(120)", default: "''" },
+      { name: "pad", type: "char(60)", default: "''" },
+    ],
+  };
+}
+
+function loadSteps(workload: Workload, dialect: Dialect): Step[] {
+  const { rows } = workload;
+  return tableNames(workload).flatMap((table, index): Step[] => [
+    { kind: "sql", label: `create ${table}`, statements: dialect.createTable(sbtest(table)) },
+    {
+      kind: "load",
+      label: `load ${table}`,
+      table,
+      rows,
+      columns: { k: { kind: "uniform", min: 1, max: rows }, c: C_VALUE, pad: PAD_VALUE },
+    },
+    {
+      kind: "sql",
+      label: `index ${table}`,
+      statements: dialect.createIndexes(table, [{ name: `k_${index + 1}`, columns: ["k"] }]),
+    },
+  ]);
+}
+
+function clientsOf(workload: Workload, micro: MicroTest, clients: number): Client[] {
+  const { rows, tables, published } = workload;
+  const context = {
+    tables: tableNames(workload),
+    rows,
+    prepared: workload.options.prepared !== false,
+    clients,
+  };
+  const deletes = Math.ceil((rows * tables * DELETES_PER_ROW) / workload.clients.length / clients);
+  const limit = micro.stem === "delete" && !published ? { limit: deletes } : {};
+  return times(clients, (client) => [
+    { of: "ops", headline: true, iteration: micro.iteration(new Shapes({ ...context, client })), ...limit },
+  ]);
+}
+
+function secondsOf(workload: Workload, micro: MicroTest): number {
+  const writes = [...FIRST_WRITES, ...LAST_WRITES].includes(micro) && micro.stem !== "write-only";
+  return (writes ? numberOption(workload.options, "write-duration") : undefined) ?? workload.durationSeconds;
+}
+
+function measuredSteps(workload: Workload, tests: MicroTest[], suffix = ""): TestStep[] {
+  const chosen = tests.filter((micro) => workload.tests.includes(nameOf(micro, suffix)));
+  return chosen.flatMap((micro) =>
+    workload.clients.map((clients) => ({
+      kind: "test",
+      label: nameOf(micro, suffix),
+      measured: true,
+      clients: clientsOf(workload, micro, clients),
+      warmupSeconds: waitSeconds(workload, PUBLISHED_WARMUP_SECONDS),
+      seconds: secondsOf(workload, micro),
+      evenAging: FIRST_WRITES.includes(micro) && !workload.published,
+      pinnable: clients === 1 && !workload.published,
+      ratePerClient: micro.stem === "scan",
+    })),
+  );
+}
+
+function warmStep(workload: Workload, micro: MicroTest, suffix: string, clients: number): TestStep {
+  const published = micro.stem === "scan" ? PUBLISHED_WARM_SCAN_SECONDS : workload.durationSeconds;
+  return {
+    kind: "test",
+    label: nameOf(micro, suffix),
+    measured: false,
+    clients: clientsOf(workload, micro, clients),
+    warmupSeconds: 0,
+    seconds: waitSeconds(workload, published),
+  };
+}
+
+/** The published order. Maintenance and warm steps run wherever a chosen test follows them. */
+export function planMicro(workload: Workload, dialect: Dialect): Step[] {
+  const settle = settleStep(workload, tableNames(workload), workload.tables * workload.rows);
+  const warm = (micro: MicroTest, suffix: string): Step[] =>
+    workload.clients.map((clients) => warmStep(workload, micro, suffix, clients));
+  const secondary = measuredSteps(workload, SECONDARY_READS);
+  const afterWrites = [
+    ...measuredSteps(workload, PRIMARY_READS),
+    ...(secondary.length > 0 ? warm(test("points-covered-si"), ".warm") : []),
+    ...secondary,
+    ...measuredSteps(workload, LAST_WRITES),
+  ];
+  return [
+    ...loadSteps(workload, dialect),
+    warmStep(workload, test("point-query"), ".warm", workload.tables),
+    settle,
+    ...warm(test("scan"), ".warmpre"),
+    ...measuredSteps(workload, BEFORE_WRITES, ".pre"),
+    ...measuredSteps(workload, FIRST_WRITES),
+    ...(afterWrites.length > 0 ? [settle, ...warm(test("scan"), ".warm"), ...afterWrites] : []),
+  ];
+}
