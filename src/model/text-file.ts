@@ -1,5 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { codeOf, InputError, messageOf } from "./errors.js";
+import { formatBytes } from "./units.js";
 
 const CHUNK_BYTES = 64 * 1024;
 /** Windows-1252 from 0x80 to 0x9f. Some Node versions decode these as Latin-1 controls. */
@@ -19,7 +20,7 @@ export function readTextFile(path: string, limitBytes: number, what: string): st
   }
   if (bytes === null) {
     throw new InputError(
-      `${subject} is larger than the limit of ${describeSize(limitBytes)}. Check that it is the right file.`,
+      `${subject} is larger than the limit of ${formatBytes(limitBytes)}. Check that it is the right file.`,
     );
   }
   const text = decode(bytes);
@@ -35,7 +36,7 @@ function readUpTo(path: string, limitBytes: number): Buffer | null {
   try {
     const stats = fstatSync(fd);
     if (stats.isFile() && stats.size > limitBytes) return null;
-    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const buffer = Buffer.allocUnsafe(stats.size > 0 ? Math.min(stats.size, CHUNK_BYTES) : CHUNK_BYTES);
     const chunks: Buffer[] = [];
     for (let total = 0; total <= limitBytes; ) {
       const count = readSync(fd, buffer);
@@ -62,11 +63,6 @@ function explainFailure(error: unknown): string {
     default:
       return `cannot be read (${messageOf(error)}). Check the path.`;
   }
-}
-
-function describeSize(bytes: number): string {
-  if (bytes >= 2 ** 20) return `${Math.floor(bytes / 2 ** 20)} MB`;
-  return bytes >= 1024 ? `${Math.floor(bytes / 1024)} kB` : `${bytes} bytes`;
 }
 
 function decode(bytes: Buffer): string {

@@ -1,0 +1,2 @@
+export { loadRun } from "./load.js";
+export { checkRunFolder, createRunFolder, type RunWriter } from "./write.js";

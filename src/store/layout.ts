@@ -1,0 +1,27 @@
+import { createHash } from "node:crypto";
+import type { Profile } from "../model/run.js";
+import type { SampleKey } from "../model/sample.js";
+
+export const MANIFEST_FILE = "run.json";
+export const SAMPLES_FOLDER = "samples";
+export const PROFILES_FOLDER = "profiles";
+
+export function sampleFileName({ round, test, clients, variant }: SampleKey): string {
+  return fileName([`r${String(round).padStart(3, "0")}`, test, `c${clients}`, variant]);
+}
+
+export function profileFileName({ test, clients, variant }: Profile): string {
+  return fileName([test, `c${clients}`, variant]);
+}
+
+/** Leaves out unfinished writes (`x.json.123`) and the hidden files of editors and archivers. */
+export function isDataFile(name: string): boolean {
+  return name.endsWith(".json") && !name.startsWith(".");
+}
+
+/** The words are only a help to people; the hash tells names apart, on case-blind filesystems too. */
+function fileName(parts: readonly string[]): string {
+  const words = parts.map((part) => part.replace(/[^A-Za-z0-9]+/g, "_").slice(0, 40));
+  const hash = createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 16);
+  return `${words.join("-")}-${hash}.json`;
+}

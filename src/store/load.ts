@@ -1,0 +1,121 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { z } from "zod";
+import { codeOf, InputError, messageOf } from "../model/errors.js";
+import { type Profile, RUN_FORMAT, type Run, type RunManifest } from "../model/run.js";
+import type { Sample } from "../model/sample.js";
+import { readTextFile } from "../model/text-file.js";
+import { MB, plural } from "../model/units.js";
+import {
+  isDataFile,
+  MANIFEST_FILE,
+  PROFILES_FOLDER,
+  profileFileName,
+  SAMPLES_FOLDER,
+  sampleFileName,
+} from "./layout.js";
+import { manifestSchema, profileSchema, sampleSchema } from "./schema.js";
+
+const FILE_LIMIT_BYTES = 256 * MB;
+const NAMED_DAMAGED_FILES = 3;
+
+/**
+ * Opens a run folder, or the folder of a run.json. Samples come by round, test, clients and variant.
+ * A damaged sample or profile is left out, with a warning in the manifest.
+ */
+export async function loadRun(path: string): Promise<Run> {
+  const dir = findRunFolder(path);
+  const manifest = readManifest(join(dir, MANIFEST_FILE));
+  const damaged: string[] = [];
+  const samples = readAll(join(dir, SAMPLES_FOLDER), sampleSchema, sampleFileName, damaged);
+  const profiles = readAll(join(dir, PROFILES_FOLDER), profileSchema, profileFileName, damaged);
+  if (damaged.length > 0) {
+    manifest.warnings.push({
+      code: "damaged-file",
+      message:
+        `The results leave out ${plural(damaged.length, "damaged file")} of the run folder: ` +
+        `${damaged.slice(0, NAMED_DAMAGED_FILES).join("; ")}. Copy the folder again, or repeat the run.`,
+    });
+  }
+  const inRunOrder = runOrder(manifest);
+  samples.sort((a, b) => a.round - b.round || inRunOrder(a, b));
+  return { manifest, samples, profiles: profiles.sort(inRunOrder) };
+}
+
+function findRunFolder(path: string): string {
+  if (existsSync(join(path, MANIFEST_FILE))) return path;
+  const remedy = "Name the folder that `rqps run` or `rqps import` wrote.";
+  if (!existsSync(path)) throw new InputError(`The run folder ${path} does not exist. ${remedy}`);
+  if (statSync(path).isDirectory()) {
+    throw new InputError(`${path} is not a run folder: it has no readable ${MANIFEST_FILE}. ${remedy}`);
+  }
+  if (basename(path) === MANIFEST_FILE) return dirname(path);
+  throw new InputError(`${path} is a file, not a run folder. ${remedy}`);
+}
+
+function readManifest(path: string): RunManifest {
+  const text = readTextFile(path, FILE_LIMIT_BYTES, "run description");
+  try {
+    const value: unknown = JSON.parse(text);
+    const format = (value as { format?: unknown } | null)?.format;
+    if (typeof format === "number" && format > RUN_FORMAT) {
+      throw new InputError(
+        `${path} has format ${format}, and this rqps reads up to format ${RUN_FORMAT}. Upgrade rqps.`,
+      );
+    }
+    return validate(value, manifestSchema);
+  } catch (error) {
+    if (error instanceof InputError) throw error;
+    throw new InputError(
+      `${path} is damaged, or not from rqps (${describeDamage(error)}). Copy the folder again, or repeat the run.`,
+    );
+  }
+}
+
+function readAll<T>(dir: string, schema: z.ZodType<T>, keyOf: (item: T) => string, damaged: string[]): T[] {
+  const items = new Map<string, T>();
+  for (const name of listDataFiles(dir)) {
+    try {
+      const item = validate(JSON.parse(readTextFile(join(dir, name), FILE_LIMIT_BYTES, "file")), schema);
+      // A stray copy must not count as another round, nor replace the file that rqps wrote.
+      const key = keyOf(item);
+      if (name === key || !items.has(key)) items.set(key, item);
+    } catch (error) {
+      damaged.push(`${basename(dir)}/${name} (${describeDamage(error)})`);
+    }
+  }
+  return [...items.values()];
+}
+
+function listDataFiles(dir: string): string[] {
+  try {
+    return readdirSync(dir).filter(isDataFile).sort();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return [];
+    throw new InputError(`${dir} cannot be read (${messageOf(error)}). Make it a readable folder.`);
+  }
+}
+
+/** Returns the value itself: zod's copy would lose added keys, and names such as `__proto__`. */
+function validate<T>(value: unknown, schema: z.ZodType<T>): T {
+  const issue = schema.safeParse(value).error?.issues[0];
+  if (issue) throw new Error(`${issue.path.join(".") || "content"}: ${issue.message}`);
+  return value as T;
+}
+
+function describeDamage(error: unknown): string {
+  if (error instanceof SyntaxError) return "not valid JSON";
+  return error instanceof InputError ? "not readable as text" : messageOf(error);
+}
+
+function runOrder(manifest: RunManifest): (a: Sample | Profile, b: Sample | Profile) => number {
+  const test = placeIn(manifest.tests);
+  const variant = placeIn(manifest.variants);
+  return (a, b) =>
+    test(a.test) - test(b.test) || a.clients - b.clients || variant(a.variant) - variant(b.variant);
+}
+
+function placeIn(list: readonly { name: string }[]): (name: string) => number {
+  const places = new Map(list.map(({ name }, index) => [name, index]));
+  return (name) => places.get(name) ?? list.length;
+}

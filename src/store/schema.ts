@@ -1,0 +1,206 @@
+// What a stored file must hold. Keys that are not named here pass, so that a format can grow.
+import { z } from "zod";
+import type { Counters } from "../model/counters.js";
+import type { EngineName, Experiment, Setting } from "../model/experiment.js";
+import { BUCKET_NAMES, type Latency } from "../model/latency.js";
+import type { Profile, RunManifest } from "../model/run.js";
+import type { Sample } from "../model/sample.js";
+import type { StatementKind } from "../model/statement.js";
+
+const text = z.string();
+const number = z.number();
+const maybeText = text.nullable();
+const maybeNumber = number.nullable();
+const ordinal = z.int().min(1);
+const textByName = z.record(text, text);
+const countByName = z.record(text, number);
+const warnings = z.array(z.object({ code: text, message: text }));
+
+/** A name from a list that may grow without a new format. */
+function openName<Name extends string>(): z.ZodType<Name> {
+  return z.custom<Name>((value) => typeof value === "string", "expected a name");
+}
+
+const setting: z.ZodType<Setting> = z.object({
+  name: text,
+  value: text,
+  source: openName<Setting["source"]>(),
+  file: text.optional(),
+  line: number.optional(),
+});
+
+const experiment: z.ZodType<Experiment> = z.object({
+  suite: text,
+  preset: text,
+  published: z.boolean(),
+  tests: z.array(text),
+  clients: z.array(number),
+  tables: number,
+  rows: number,
+  durationSeconds: number,
+  options: z.record(text, z.union([z.boolean(), number, text, z.array(number), z.array(text)])),
+  variants: z.array(
+    z.object({
+      name: text,
+      server: z.discriminatedUnion("kind", [
+        z.object({ kind: z.literal("release"), engine: openName<EngineName>(), version: text }),
+        z.object({ kind: z.literal("prefix"), engine: openName<EngineName>(), prefix: text }),
+      ]),
+      settings: z.array(setting),
+      sweep: textByName,
+    }),
+  ),
+  rounds: number,
+  margin: number,
+  schedule: z.enum(["sliced", "isolated", "auto"]),
+  seed: number,
+  timeoutSeconds: number,
+  dataDir: maybeText,
+  ioBound: z.boolean(),
+  profile: z.boolean(),
+});
+
+export const manifestSchema: z.ZodType<RunManifest> = z.object({
+  format: ordinal,
+  rqpsVersion: text,
+  startedAt: text,
+  status: z.enum(["running", "complete", "interrupted", "failed"]),
+  command: text,
+  suite: text,
+  experiment: experiment.nullable(),
+  schedule: z.enum(["sliced", "isolated"]).nullable(),
+  machine: z
+    .object({
+      hostname: text,
+      os: text,
+      cpuModel: text,
+      cpuCount: number,
+      memoryBytes: number,
+      node: text,
+      dataDir: text,
+      device: maybeText,
+      filesystem: maybeText,
+    })
+    .nullable(),
+  variants: z
+    .array(
+      z.object({
+        name: text,
+        engine: maybeText,
+        version: maybeText,
+        source: maybeText,
+        binaryHash: maybeText,
+        build: textByName,
+        settings: z.array(setting),
+        effectiveSettings: textByName,
+        sweep: textByName,
+      }),
+    )
+    .min(1),
+  tests: z.array(
+    z.object({
+      name: text,
+      label: text,
+      group: text,
+      order: number,
+      unit: text,
+      description: text,
+      headline: z.enum(["insert", "query"]).nullable(),
+    }),
+  ),
+  warnings,
+});
+
+const latency: z.ZodType<Latency> = z.object({
+  count: number,
+  sumUs: number,
+  minUs: number,
+  maxUs: number,
+  buckets: z.array(number).length(BUCKET_NAMES.length),
+  histogram: text,
+});
+
+const counters: z.ZodType<Counters> = z.object({
+  clientCpuUs: maybeNumber,
+  host: z
+    .object({
+      seconds: number,
+      cpuCount: number,
+      busySeconds: number,
+      stealSeconds: number,
+      contextSwitches: number,
+    })
+    .nullable(),
+  device: z
+    .object({
+      reads: number,
+      readBytes: number,
+      readMs: number,
+      writes: number,
+      writeBytes: number,
+      writeMs: number,
+    })
+    .nullable(),
+  server: z
+    .object({
+      cpuUs: number,
+      rootCpuUs: number,
+      contextSwitches: number,
+      readBytes: maybeNumber,
+      writeBytes: maybeNumber,
+    })
+    .nullable(),
+  memory: z.object({ pssBytes: maybeNumber, rssBytes: maybeNumber }).nullable(),
+  database: z
+    .object({ walBytes: maybeNumber, bufferHits: maybeNumber, bufferReads: maybeNumber, bufferOps: number })
+    .nullable(),
+  sizes: z.object({ databaseBytes: maybeNumber, dataDirBytes: maybeNumber }).nullable(),
+  idle: z.object({ seconds: number, cpuUs: number }).nullable(),
+});
+
+const sampleKey = { round: ordinal, test: text, clients: ordinal, variant: text };
+
+export const sampleSchema: z.ZodType<Sample> = z.discriminatedUnion("status", [
+  z.object({
+    ...sampleKey,
+    status: z.literal("ok"),
+    rate: number.min(0),
+    ops: maybeNumber,
+    seconds: maybeNumber,
+    retries: countByName,
+    latency: latency.nullable(),
+    statements: z.array(z.object({ label: text, kind: openName<StatementKind>(), rows: number, latency })),
+    series: z.array(
+      z.object({
+        client: number,
+        of: z.enum(["ops", "insert", "delete", "query"]),
+        counts: z.array(number),
+        maxUs: z.array(maybeNumber),
+      }),
+    ),
+    writeRates: z.object({ target: number, inserted: number, deleted: maybeNumber }).nullable(),
+    counters: counters.nullable(),
+    events: z.array(
+      z.object({
+        kind: z.enum(["checkpoint", "vacuum", "analyze"]),
+        start: number,
+        end: number,
+        detail: text,
+      }),
+    ),
+    waits: countByName,
+    plans: z.array(z.object({ statement: text, shape: text, text })),
+    pinnedCpu: maybeNumber,
+    warnings,
+  }),
+  z.object({ ...sampleKey, status: z.literal("failed"), reason: text, errors: countByName }),
+]);
+
+export const profileSchema: z.ZodType<Profile> = z.object({
+  test: text,
+  clients: ordinal,
+  variant: text,
+  event: text,
+  ops: number,
+  stacks: countByName,
+});
