@@ -1,0 +1,135 @@
+import { once } from "node:events";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { availableParallelism, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { execa } from "execa";
+import { RunError } from "../model/errors.js";
+import type { Warning } from "../model/warning.js";
+import { foldStacks } from "./fold-stacks.js";
+
+export type PerfEvent = "cycles" | "cpu-clock";
+
+export interface ProfilerOptions {
+  pids: number[];
+  event: PerfEvent;
+  /** Whether the server was built with frame pointers. Without them, stacks are unwound from DWARF. */
+  framePointers: boolean;
+  /** Where the recording lives until `stop`. It takes up to 512 MB. */
+  directory: string;
+}
+
+export interface Profiler {
+  /** Ends the sampling at once, and returns sample counts by stack, root first. Always call it. */
+  stop(): Promise<Record<string, number>>;
+}
+
+/** Odd, so that sampling does not beat with timers. */
+const SAMPLES_PER_SECOND = 997;
+/** With more busy CPUs than this, each is sampled less often, which bounds the time to unwind. */
+const FULL_RATE_CPUS = 2;
+const DWARF_STACK_BYTES = 16384;
+const START_TIMEOUT_MS = 30_000;
+
+/** Tries a real recording, with hardware counters and then without. */
+export async function checkPerf(): Promise<{ event: PerfEvent } | { warning: Warning }> {
+  let complaint = "";
+  for (const event of ["cycles", "cpu-clock"] as const) {
+    const options = { env: perfEnvironment(tmpdir()), reject: false, timeout: START_TIMEOUT_MS };
+    // Unlike `perf record`, `perf stat` does not silently swap in another event.
+    const trial = await execa("perf", ["stat", "-x,", "-e", event, "--", "true"], options);
+    if (trial.code === "ENOENT") return unavailable("perf is not installed", INSTALL_REMEDY);
+    if (!trial.failed && /^[\d.]*[1-9]/m.test(trial.stderr)) return { event };
+    complaint = trial.stderr;
+  }
+  return /paranoid|permi/i.test(complaint)
+    ? unavailable("this user may not use perf", PERMISSION_REMEDY)
+    : unavailable(`perf does not work here (${summarize(complaint)})`, INSTALL_REMEDY);
+}
+
+const INSTALL_REMEDY =
+  "Install the one for this kernel: linux-perf on Debian, linux-tools-$(uname -r) on Ubuntu, perf on Fedora.";
+const PERMISSION_REMEDY =
+  "Allow it with `sudo sysctl kernel.perf_event_paranoid=1`; a container also needs the PERFMON capability.";
+
+function unavailable(cause: string, remedy: string): { warning: Warning } {
+  return { warning: { code: "perf-unavailable", message: `No profiles were taken: ${cause}. ${remedy}` } };
+}
+
+/** Resolves once sampling has begun. This and `stop` throw a RunError with perf's complaint if it fails. */
+export async function startProfiler(options: ProfilerOptions): Promise<Profiler> {
+  await mkdir(options.directory, { recursive: true });
+  const dir = await mkdtemp(join(resolve(options.directory), "perf-"));
+  const cleanUp = (): Promise<void> => rm(dir, { recursive: true, force: true });
+  // perf starts its command once it is sampling, and ends with it. So `cat` echoes when sampling has
+  // begun, and ends the recording when its input closes, even if rqps is killed.
+  const recorder = execa("perf", [...recordArguments(options), "--", "cat"], {
+    cwd: dir,
+    env: perfEnvironment(dir),
+    reject: false,
+  });
+  recorder.stdin.write("\n");
+  const timer = setTimeout(() => recorder.kill(), START_TIMEOUT_MS);
+  const began = await Promise.race([
+    once(recorder.stdout, "data").then(
+      () => true,
+      () => false,
+    ),
+    recorder.then(() => false),
+  ]);
+  clearTimeout(timer);
+  if (!began) {
+    const { stderr, shortMessage } = await recorder;
+    await cleanUp();
+    throw new RunError(`perf could not start sampling: ${summarize(stderr || (shortMessage ?? ""))}`);
+  }
+  const finish = async (): Promise<Record<string, number>> => {
+    recorder.stdin.end();
+    const { failed, stderr } = await recorder;
+    if (failed && !stderr.includes("Captured")) throw new RunError(`perf failed: ${summarize(stderr)}`);
+    return readStacks(dir);
+  };
+  let stacks: Promise<Record<string, number>> | undefined;
+  return { stop: () => (stacks ??= finish().finally(cleanUp)) };
+}
+
+function recordArguments({ pids, event, framePointers }: ProfilerOptions): string[] {
+  const busyCpus = Math.min(pids.length, availableParallelism());
+  const frequency = Math.ceil(SAMPLES_PER_SECOND * Math.min(1, FULL_RATE_CPUS / busyCpus));
+  return [
+    "record",
+    `--event=${event}`,
+    `--freq=${frequency}`,
+    `--call-graph=${framePointers ? "fp" : `dwarf,${DWARF_STACK_BYTES}`}`,
+    `--pid=${pids.join(",")}`,
+    "--output=perf.data",
+    "--max-size=512M",
+    "--no-buildid",
+    "--no-buildid-cache",
+    "--no-bpf-event",
+  ];
+}
+
+async function readStacks(dir: string): Promise<Record<string, number>> {
+  // Resolving inlined functions runs addr2line, which takes minutes.
+  const script = execa("perf", ["script", "--input=perf.data", "--fields=ip,sym,dso", "--no-inline"], {
+    cwd: dir,
+    env: perfEnvironment(dir),
+    stdin: "ignore",
+    buffer: { stdout: false },
+    reject: false,
+  });
+  const stacks = await foldStacks(createInterface({ input: script.stdout }));
+  const { failed, stderr } = await script;
+  if (failed) throw new RunError(`perf could not read its recording: ${summarize(stderr)}`);
+  return stacks;
+}
+
+/** Keeps perf away from the user's ~/.debug and ~/.perfconfig, and off the network. */
+function perfEnvironment(dir: string): Record<string, string> {
+  return { PERF_BUILDID_DIR: dir, PERF_CONFIG: "/dev/null", HOME: dir, DEBUGINFOD_URLS: "", LC_ALL: "C" };
+}
+
+function summarize(complaint: string): string {
+  return complaint.replace(/\s+/g, " ").trim().slice(0, 200);
+}
