@@ -30,7 +30,7 @@ export function openHostProbe(dataDir: string, roots: Roots = SYSTEM_ROOTS): Hos
       host: parseHost(cpuFile?.read() ?? "", cpuCount),
       device: parseDevice(deviceFile?.read() ?? ""),
     }),
-    close() {
+    close(): void {
       cpuFile?.close();
       deviceFile?.close();
     },

@@ -51,7 +51,7 @@ function writerFor(dir: string): RunWriter {
     saveSample: (sample) => save(join(dir, SAMPLES_FOLDER, sampleFileName(sample)), JSON.stringify(sample)),
     saveProfile: (profile) =>
       save(join(dir, PROFILES_FOLDER, profileFileName(profile)), JSON.stringify(profile)),
-    async saveReport(fileName, text) {
+    async saveReport(fileName, text): Promise<string> {
       const path = join(dir, basename(fileName));
       await save(path, text);
       return path;
