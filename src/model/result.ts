@@ -24,6 +24,8 @@ export interface Relative {
   reason: string | null;
   /** Roughly how much more measuring would settle an `unsure`. */
   secondsToSettle: number | null;
+  /** The further rounds that `secondsToSettle` stands for. */
+  roundsToSettle: number | null;
 }
 
 export interface LatencySummary {
