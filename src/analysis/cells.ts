@@ -1,0 +1,71 @@
+import type { Run, VariantInfo } from "../model/run.js";
+import type { FailedSample, MeasuredSample } from "../model/sample.js";
+import type { TestInfo } from "../model/test.js";
+
+/** All rounds of one test, client count and variant. */
+export interface Cell {
+  test: TestInfo;
+  clients: number;
+  variant: VariantInfo;
+  /** By round. */
+  samples: MeasuredSample[];
+  failures: FailedSample[];
+}
+
+/** The baseline's sample and the variant's, from one round. */
+export type Pair = readonly [MeasuredSample, MeasuredSample];
+
+/** In order of first appearance. */
+export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** A row per test and client count that has any sample, in report order, with a cell for every variant. */
+export function tabulate({ manifest, samples }: Run): Cell[][] {
+  const byTest = groupBy(
+    samples.toSorted((a, b) => a.clients - b.clients || a.round - b.round),
+    (sample) => sample.test,
+  );
+  return manifest.tests
+    .toSorted((a, b) => a.order - b.order)
+    .flatMap((test) =>
+      [...groupBy(byTest.get(test.name) ?? [], (sample) => sample.clients)].map(([clients, row]) =>
+        manifest.variants.map((variant) => {
+          const own = row.filter((sample) => sample.variant === variant.name);
+          return {
+            test,
+            clients,
+            variant,
+            samples: own.filter((sample) => sample.status === "ok"),
+            failures: own.filter((sample) => sample.status === "failed"),
+          };
+        }),
+      ),
+    );
+}
+
+export function pairByRound(baseline: Cell, variant: Cell): Pair[] {
+  const byRound = new Map(baseline.samples.map((sample) => [sample.round, sample]));
+  return variant.samples.flatMap((sample): Pair[] => {
+    const partner = byRound.get(sample.round);
+    return partner ? [[partner, sample]] : [];
+  });
+}
+
+/** One figure of each side, for the rounds in which both have it. */
+export function readPairs(
+  pairs: readonly Pair[],
+  read: (sample: MeasuredSample) => number | null,
+): [number, number][] {
+  return pairs.flatMap((pair): [number, number][] => {
+    const [baseline, variant] = [read(pair[0]), read(pair[1])];
+    return baseline === null || variant === null ? [] : [[baseline, variant]];
+  });
+}

@@ -1,0 +1,134 @@
+import { InputError } from "../model/errors.js";
+import { didYouMean } from "../model/nearest.js";
+import type { Difference, Report, Result } from "../model/result.js";
+import type { Run, VariantInfo } from "../model/run.js";
+import type { Warning } from "../model/warning.js";
+import { measure, type Side } from "./absolute.js";
+import { pairByRound, tabulate } from "./cells.js";
+import { configurationEvidence, findDifferences } from "./differences.js";
+import { measuredEvidence } from "./evidence.js";
+import { quotient } from "./pooling.js";
+import { sum } from "./statistics.js";
+import { groupMeans, summaryLines } from "./summary.js";
+import { judge } from "./verdict.js";
+import { findWarnings, partialWarning, spillWarnings } from "./warnings.js";
+
+export {
+  INSERT_METRICS,
+  METRICS,
+  type Metric,
+  MICRO_METRICS,
+  MICRO_VIEW_METRICS,
+  OWN_METRICS,
+} from "./metrics.js";
+export { type MovedFunction, movedFunctions } from "./profile.js";
+
+export interface AnalysisOptions {
+  /** A variant's name. The default is the first variant. */
+  baseline?: string;
+  /** A fraction: 0.02 is 2%. The default is the run's own. */
+  margin?: number;
+}
+
+/** For imported runs, which have no margin of their own. */
+const DEFAULT_MARGIN = 0.02;
+
+/** All that no baseline changes. */
+interface Measured {
+  run: Run;
+  margin: number;
+  rows: Side[][];
+  differences: Difference[];
+  partial: Warning | null;
+  warnings: Warning[];
+}
+
+function findBaseline({ manifest: { variants } }: Run, name: string | undefined): VariantInfo {
+  const found = name === undefined ? variants[0] : variants.find((variant) => variant.name === name);
+  if (found) return found;
+  if (name === undefined) throw new InputError("The run has no variants, so there is nothing to report.");
+  const names = variants.map((variant) => variant.name);
+  throw new InputError(
+    `The run has no variant "${name}" to use as the baseline. ${didYouMean(name, names)} Its variants: ${names.join(", ")}.`,
+  );
+}
+
+function measureRun(run: Run, options: AnalysisOptions): Measured {
+  const margin = options.margin ?? run.manifest.experiment?.margin ?? DEFAULT_MARGIN;
+  if (!(margin >= 0 && margin <= 1)) {
+    throw new InputError(`The margin must be a fraction from 0 to 1, such as 0.02 for 2%, not ${margin}.`);
+  }
+  const rows = tabulate(run).map((row) => row.map((cell) => measure(cell, run.manifest.suite)));
+  return {
+    run,
+    margin,
+    rows,
+    differences: findDifferences(run.manifest.variants),
+    partial: partialWarning(run),
+    warnings: findWarnings(run, rows.flat()),
+  };
+}
+
+function secondsPerRound(row: readonly Side[]): number | null {
+  const times = row.flatMap(
+    ({ samples }) =>
+      quotient(
+        samples,
+        ({ seconds }) => seconds,
+        () => 1,
+      ) ?? [],
+  );
+  return times.length === 0 ? null : sum(times);
+}
+
+function compareWith(baseline: VariantInfo, measured: Measured): Report {
+  const { margin, rows, differences, partial } = measured;
+  const { variants, schedule } = measured.run.manifest;
+  const family = rows.length * (variants.length - 1);
+  const configuration = new Map(
+    variants.map((variant) => [variant, configurationEvidence(baseline, variant)]),
+  );
+  const spills: { side: Side; spill: number }[] = [];
+
+  const results = rows.flatMap((row) => {
+    const base = row.find(({ variant }) => variant === baseline);
+    const rules = { margin, family, roundSeconds: secondsPerRound(row) };
+    return row.map((side): Result => {
+      if (!base || side === base) return side.result;
+      const pairs = pairByRound(base, side);
+      const { relative, spill } = judge(base, side, pairs, rules);
+      if (spill > 0) spills.push({ side, spill });
+      const changed = relative.verdict === "slower" || relative.verdict === "faster";
+      const evidence = changed
+        ? [...measuredEvidence(base, side, pairs), ...(configuration.get(side.variant) ?? [])]
+        : null;
+      return { ...side.result, relative, evidence };
+    });
+  });
+
+  return {
+    format: 1,
+    baseline: baseline.name,
+    summary: summaryLines({ baseline: baseline.name, margin, results }).join("\n"),
+    margin,
+    schedule,
+    partial: partial !== null,
+    variants: variants.map(({ name, version }) => ({ name, version })),
+    results,
+    groups: groupMeans(results),
+    differences,
+    warnings: [...(partial ? [partial] : []), ...spillWarnings(spills), ...measured.warnings],
+  };
+}
+
+/** Turns samples into ratios, verdicts and their explanations. */
+export function analyse(run: Run, options: AnalysisOptions = {}): Report {
+  return compareWith(findBaseline(run, options.baseline), measureRun(run, options));
+}
+
+/** A report against each variant, in the run's order. They share the objects that no baseline changes. */
+export function analyseEveryBaseline(run: Run, options: AnalysisOptions = {}): Report[] {
+  findBaseline(run, options.baseline);
+  const measured = measureRun(run, options);
+  return run.manifest.variants.map((baseline) => compareWith(baseline, measured));
+}

@@ -1,0 +1,123 @@
+import type { Relative, Verdict } from "../model/result.js";
+import type { VariantInfo } from "../model/run.js";
+import { plural } from "../model/units.js";
+import type { Side } from "./absolute.js";
+import { type Pair, readPairs } from "./cells.js";
+import { measureSpill } from "./spill.js";
+import { type Estimate, estimateLogRatio, halfWidth, toRatio } from "./statistics.js";
+
+export interface Rules {
+  /** A fraction. `same` spans 1 / (1 + margin) to 1 + margin, so swapping the baseline mirrors a verdict. */
+  margin: number;
+  /** The comparisons in the table, which must all hold at once. */
+  family: number;
+  /** The measured time that one more round of this test takes, over all variants. */
+  roundSeconds: number | null;
+}
+
+export interface Judgement {
+  relative: Relative;
+  /** Background spill that was large enough to widen the interval, as a fraction; otherwise 0. */
+  spill: number;
+}
+
+const FEWEST_ROUNDS = 3;
+const MOST_ROUNDS = 1000;
+
+/** Two builds of the same source differ by about this much through code layout, which no round samples. */
+export const LAYOUT_ALLOWANCE = 0.01;
+
+export function hasLayoutBias(a: VariantInfo, b: VariantInfo): boolean {
+  const sameBinary = a.binaryHash !== null && a.binaryHash === b.binaryHash;
+  return !sameBinary && (a.source === "prefix" || b.source === "prefix");
+}
+
+/** All on the log scale. */
+function readInterval(centre: number, half: number, margin: number): Verdict {
+  const size = Math.abs(centre);
+  if (size + half <= margin) return "same";
+  if (size > half && size > margin) return centre < 0 ? "slower" : "faster";
+  return "unsure";
+}
+
+/** The further rounds after which the same estimate and spread would give a verdict. */
+function roundsToSettle(estimate: Estimate, bias: number, rules: Rules): number | null {
+  const settles = (rounds: number): boolean => {
+    const half = halfWidth({ ...estimate, rounds }, rules.family) ?? Infinity;
+    return readInterval(estimate.centre, half + bias, Math.log1p(rules.margin)) !== "unsure";
+  };
+  if (estimate.rounds >= MOST_ROUNDS || !settles(MOST_ROUNDS)) return null;
+  let tooFew = Math.max(estimate.rounds, FEWEST_ROUNDS - 1);
+  let enough = MOST_ROUNDS;
+  while (enough - tooFew > 1) {
+    const middle = Math.floor((tooFew + enough) / 2);
+    if (settles(middle)) enough = middle;
+    else tooFew = middle;
+  }
+  return enough - estimate.rounds;
+}
+
+/** What rules out a verdict, however many rounds follow. */
+function findDamage(baseline: Side, variant: Side, pairs: readonly Pair[]): string | null {
+  for (const { failures, variant: info } of [variant, baseline]) {
+    if (failures.length > 0) return `${info.name} lost ${plural(failures.length, "sample")}`;
+  }
+  if (pairs.length === 0) return "no round has a sample of both sides";
+  const stalled = pairs.flat().find((sample) => sample.rate <= 0);
+  return stalled ? `${stalled.variant} had a rate of 0 in a round` : null;
+}
+
+export function judge(baseline: Side, variant: Side, pairs: readonly Pair[], rules: Rules): Judgement {
+  const damage = findDamage(baseline, variant, pairs);
+  const rates = readPairs(pairs, (sample) => (sample.rate > 0 ? sample.rate : null));
+  const unsure: Relative = {
+    metric: "rate",
+    estimate: null,
+    low: null,
+    high: null,
+    verdict: "unsure",
+    reason: damage,
+    secondsToSettle: null,
+    roundsToSettle: null,
+  };
+  if (rates.length === 0) return { relative: unsure, spill: 0 };
+
+  const estimate = estimateLogRatio(rates);
+  const noise = halfWidth(estimate, rules.family);
+  const layout = hasLayoutBias(baseline.variant, variant.variant) ? Math.log1p(LAYOUT_ALLOWANCE) : 0;
+  const verdictWith = (extra: number): Verdict =>
+    readInterval(estimate.centre, (noise ?? Infinity) + layout + extra, Math.log1p(rules.margin));
+
+  const measuredSpill = measureSpill(pairs, rules.family);
+  const overturned = verdictWith(Math.log1p(measuredSpill)) !== verdictWith(0);
+  const spill = overturned || measuredSpill > rules.margin ? measuredSpill : 0;
+  const bias = layout + Math.log1p(spill);
+
+  const decide = (): Partial<Relative> => {
+    const waiting = (reason: string, otherwise: string): Partial<Relative> => {
+      const rounds = roundsToSettle(estimate, bias, rules);
+      if (rounds === null) return { reason: otherwise };
+      return {
+        reason,
+        roundsToSettle: rounds,
+        secondsToSettle: rules.roundSeconds && rounds * rules.roundSeconds,
+      };
+    };
+    if (damage !== null) return {};
+    if (estimate.rounds < FEWEST_ROUNDS) {
+      const reason = `only ${plural(estimate.rounds, "round")}, and a verdict needs ${FEWEST_ROUNDS}`;
+      return waiting(reason, reason);
+    }
+    if (baseline.result.sla?.met === false) return { reason: "the baseline missed its SLA" };
+    if (variant.result.sla?.met === false) return { verdict: "slower", reason: "missed its SLA" };
+    const verdict = verdictWith(Math.log1p(spill));
+    if (verdict !== "unsure") return { verdict };
+    if (spill > 0) return { reason: "background work spilled between slices; try --schedule isolated" };
+    return waiting(
+      "the interval is too wide",
+      "too near the margin, or too noisy, for more rounds to settle",
+    );
+  };
+  const ratio = toRatio(estimate.centre, noise === null ? null : noise + bias);
+  return { relative: { ...unsure, ...ratio, ...decide() }, spill };
+}

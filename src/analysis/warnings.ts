@@ -1,0 +1,151 @@
+import type { Run } from "../model/run.js";
+import type { MeasuredSample } from "../model/sample.js";
+import type { TestInfo } from "../model/test.js";
+import { plural } from "../model/units.js";
+import type { Warning } from "../model/warning.js";
+import type { Side } from "./absolute.js";
+import { type Cell, groupBy } from "./cells.js";
+import { formatList, formatPercent } from "./figures.js";
+import { quotient } from "./pooling.js";
+import { countReached, headlineSeries } from "./series.js";
+import { sum } from "./statistics.js";
+
+const CLIENT_OVER_SERVER_CPU = 1.5;
+/** A client that uses less than this much of one CPU is waiting for something else. */
+const BUSY_CLIENT_CPUS = 0.5;
+const STEAL_PERCENT = 5;
+const FEWEST_STEADY_SECONDS = 5;
+/** Below this, a second holds too few iterations for its count to mean much. */
+const FEWEST_ITERATIONS_PER_SECOND = 20;
+const COLLAPSE_SHARE = 0.25;
+const LONGEST_REASON = 200;
+
+function where(cells: readonly Cell[]): string {
+  const tests = formatList(cells.map(({ test }) => test.name));
+  return `${tests} on ${formatList(cells.map(({ variant }) => variant.name))}`;
+}
+
+function isClientBound({ samples, result }: Side): boolean {
+  const { clientCpuUsPerOp: client, serverCpuUsPerOp: server } = result.metrics;
+  const clientUsPerSecond = quotient(
+    samples,
+    (sample) => sample.counters?.clientCpuUs,
+    (sample) => sample.seconds,
+  );
+  if (!client || !server || clientUsPerSecond === null) return false;
+  return client > CLIENT_OVER_SERVER_CPU * server && clientUsPerSecond >= BUSY_CLIENT_CPUS * 1e6;
+}
+
+function collapses(sample: MeasuredSample, test: TestInfo): boolean {
+  if ((sample.latency?.count ?? 0) < FEWEST_ITERATIONS_PER_SECOND * (sample.seconds ?? 0)) return false;
+  const series = headlineSeries(sample, test).map(({ counts }) => counts);
+  // A load step is bounded by work, so its rate falls by design once the first client is done.
+  const lengths = series.map((counts) =>
+    test.headline === "insert" ? counts.findLastIndex((count) => count > 0) : counts.length,
+  );
+  const length = series.length === 0 ? 0 : Math.min(...lengths);
+  if (length < FEWEST_STEADY_SECONDS) return false;
+  const totals = Array.from({ length }, (_, second) => sum(series.map((counts) => counts[second] ?? 0)));
+  const usual = countReached(totals, 0.25) ?? 0;
+  return totals.some((total) => total < COLLAPSE_SHARE * usual);
+}
+
+function describeFailures(sides: readonly Side[]): string {
+  const failures = sides.flatMap((side) => side.failures);
+  const first = (failures[0]?.reason.split("\n")[0] ?? "").slice(0, LONGEST_REASON).replace(/[.:\s]+$/, "");
+  return `${plural(failures.length, "sample")} failed in ${where(sides)}, so those comparisons are unsure. The first: ${first}. The run folder holds every reason in full.`;
+}
+
+function describeRetries(sides: readonly Side[]): string {
+  const codes = sides.flatMap(({ samples }) => samples.flatMap(({ retries }) => Object.keys(retries)));
+  const count = sum(sides.map(({ result }) => result.retries));
+  return `Clients rolled back and retried ${plural(count, "iteration")} (error ${formatList(codes)}) in ${where(sides)}. Retries cost time and never count as operations. More rows or fewer clients make conflicts rarer.`;
+}
+
+interface Check {
+  code: string;
+  applies(side: Side): boolean;
+  message(sides: readonly Side[]): string;
+}
+
+const CHECKS: readonly Check[] = [
+  { code: "failed-samples", applies: ({ failures }) => failures.length > 0, message: describeFailures },
+  {
+    code: "missed-sla",
+    applies: ({ result }) => result.sla?.met === false,
+    message: (sides) =>
+      `Background writes stayed under 95% of their target in ${where(sides)}, so the queries ran beside a lighter load. The server could not keep up: try lower --write-rates.`,
+  },
+  {
+    code: "client-bound",
+    applies: isClientBound,
+    message: (sides) =>
+      `The client used far more CPU than the server in ${where(sides)}, so a change in the server shows only in part. Compare server CPU per operation instead.`,
+  },
+  {
+    code: "unsteady",
+    applies: ({ samples, test }) => samples.some((sample) => collapses(sample, test)),
+    message: (sides) =>
+      `Throughput fell under a quarter of its usual level for a second or more in ${where(sides)}. A checkpoint, a vacuum or another program is the likely cause: see the HTML report's charts, and try a longer --duration.`,
+  },
+  {
+    code: "steal-time",
+    applies: ({ result }) => (result.metrics.stealPercent ?? 0) >= STEAL_PERCENT,
+    message: (sides) => {
+      const most = Math.max(...sides.map(({ result }) => result.metrics.stealPercent ?? 0));
+      return `The hypervisor took up to ${formatPercent(most / 100)} of the CPU time in ${where(sides)}. Other guests are busy, which widens the intervals: try more --rounds or a quieter machine.`;
+    },
+  },
+  { code: "retries", applies: ({ result }) => result.retries > 0, message: describeRetries },
+];
+
+/** Null if the run is whole. */
+export function partialWarning({ manifest, samples }: Run): Warning | null {
+  const { experiment, status, tests, variants } = manifest;
+  const planned = experiment
+    ? experiment.rounds * experiment.clients.length * tests.length * variants.length
+    : samples.length;
+  if (status === "complete" && samples.length >= planned) return null;
+  const state = {
+    complete: "is incomplete",
+    running: "is still going or was killed",
+    interrupted: "was interrupted",
+    failed: "failed",
+  }[status];
+  const held = `${samples.length.toLocaleString("en-US")} of ${plural(planned, "sample")}`;
+  return {
+    code: "partial-run",
+    message: `The run ${state}: it holds ${held}. Only rounds that both sides finished are compared; run it again for the rest.`,
+  };
+}
+
+export function spillWarnings(spills: readonly { side: Side; spill: number }[]): Warning[] {
+  if (spills.length === 0) return [];
+  const most = formatPercent(Math.max(...spills.map(({ spill }) => spill)));
+  const message = `The servers did unequal background work while their rivals had the load, enough to move the ratio by up to ${most} in ${where(spills.map(({ side }) => side))}. Those intervals are widened by as much. Try --schedule isolated.`;
+  return [{ code: "background-spill", message }];
+}
+
+/** Samples word the same doubt with their own numbers, so the first speaks for its code. */
+function sampleWarnings(sides: readonly Side[]): Warning[] {
+  const all = sides.flatMap((side) =>
+    side.samples.flatMap(({ warnings }) => warnings.map((warning) => ({ ...warning, side }))),
+  );
+  return [...groupBy(all, ({ code }) => code)].map(([code, group]) => ({
+    code,
+    message: `${group[0]?.message} Seen in ${where(group.map(({ side }) => side))}.`,
+  }));
+}
+
+/** The warnings that no baseline changes. */
+export function findWarnings({ manifest }: Run, sides: readonly Side[]): Warning[] {
+  const derived = CHECKS.flatMap(({ code, applies, message }) => {
+    const affected = sides.filter(applies);
+    return affected.length === 0 ? [] : [{ code, message: message(affected) }];
+  });
+  const recorded = new Map(
+    manifest.warnings.map((warning) => [`${warning.code} ${warning.message}`, warning]),
+  );
+  const told = new Set([...derived, ...recorded.values()].map(({ code }) => code));
+  return [...derived, ...recorded.values(), ...sampleWarnings(sides).filter(({ code }) => !told.has(code))];
+}
