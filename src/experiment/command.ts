@@ -1,0 +1,25 @@
+import { redactServer } from "./server.js";
+
+function shellWord(word: string): string {
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+export function shellCommand(words: readonly string[]): string {
+  return ["rqps", ...words].map(shellWord).join(" ");
+}
+
+function flagWords([name, value]: [string, unknown]): string[] {
+  if (value === undefined) return [];
+  if (typeof value === "boolean") return [value ? `--${name}` : `--no-${name}`];
+  return [`--${name}`, Array.isArray(value) ? value.join(",") : String(value)];
+}
+
+/** The command that repeats a run: with its seed, into a new folder, and without passwords. */
+export function repeatCommand(
+  serversOrFile: readonly string[],
+  flags: Record<string, unknown>,
+  seed: number,
+): string {
+  const repeated = Object.entries({ ...flags, out: undefined, seed });
+  return shellCommand(["run", ...serversOrFile.map(redactServer), ...repeated.flatMap(flagWords)]);
+}

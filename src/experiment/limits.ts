@@ -1,0 +1,24 @@
+import { KB, MB } from "../model/units.js";
+
+const DAY = 86_400;
+
+/** The most that an experiment may ask for. docs/experiments.md lists these. */
+export const LIMITS = {
+  clients: 4096,
+  tables: 1024,
+  rows: 1e12,
+  rounds: 1000,
+  seconds: 7 * DAY,
+  seed: 2 ** 32 - 1,
+  /** Of a list such as `clients` or `tests`. */
+  listItems: 100,
+  /** After sweeps are expanded. */
+  variants: 64,
+  nameLength: 200,
+  experimentFileBytes: 64 * KB,
+  overlayBytes: MB,
+  /** As in Postgres. */
+  includeDepth: 10,
+  /** An overlay and all that it includes. */
+  overlayFiles: 100,
+} as const;

@@ -1,0 +1,90 @@
+import { randomInt } from "node:crypto";
+import type { Experiment, VariantSpec } from "../model/experiment.js";
+import type { Verdict } from "../model/result.js";
+import { Given } from "./given.js";
+import type { Catalogue, KeyValues } from "./keys.js";
+import { LIMITS } from "./limits.js";
+import { Problems } from "./problems.js";
+import { readSettings } from "./settings.js";
+import { flagSource, type Source } from "./source.js";
+import { readVariants } from "./variants.js";
+import { resolveWorkload } from "./workload.js";
+
+const DEFAULT_MARGIN = 0.02;
+
+/** An experiment, and what to do with its results. */
+export interface Resolved {
+  experiment: Experiment;
+  /** Null where the user chose none. */
+  out: string | null;
+  format: string | null;
+  failOn: Verdict[];
+  /** Every key that the user gave, as a flag would give it. */
+  flags: Record<string, unknown>;
+}
+
+function resolveVariants(given: Given): VariantSpec[] {
+  const { problems } = given;
+  const shared = given.entries("settings").flatMap((table) => readSettings(table, "experiment", problems));
+  const [list, second] = given.entries("variant").filter(({ raw }) => !Array.isArray(raw) || raw.length > 0);
+  if (list === undefined) {
+    problems.add(
+      "",
+      "There is no server to run. Name some, as in `rqps run pg@17 pg@18`, or add a [[variant]] to the file.",
+    );
+    return [];
+  }
+  if (second !== undefined) {
+    problems.add(
+      list.place,
+      "The file has its own variants. Give servers in the file or beside it, not both.",
+    );
+  }
+  return readVariants(list, { shared, outerKeys: given.names, problems });
+}
+
+/** For commands that share some flags with `run`. */
+export function readFlags(flags: Source["values"], catalogue: Catalogue): KeyValues {
+  const problems = new Problems();
+  const values = new Given([flagSource(flags)], catalogue, problems).readCommonKeys();
+  if (problems.count > 0) throw problems.toError();
+  return values;
+}
+
+/** `sources` come weakest first, and the preset is weaker still. Throws one InputError with every problem. */
+export function resolveSources(sources: readonly Source[], catalogue: Catalogue): Resolved {
+  const problems = new Problems();
+  const given = new Given(sources, catalogue, problems);
+  const values = given.readCommonKeys();
+  const chosen = resolveWorkload(given, values);
+  const variants = resolveVariants(given);
+  if (problems.count === 0 && variants.length === 1 && values["fail-on"] !== undefined) {
+    problems.add(
+      given.placeOf("fail-on"),
+      "One variant alone gets no verdict. Add a second, or remove this.",
+    );
+  }
+  if (chosen === undefined || problems.count > 0) throw problems.toError();
+
+  const { workload, preset } = chosen;
+  const ioBound = values["io-bound"] ?? false;
+  const experiment: Experiment = {
+    ...workload,
+    variants,
+    rounds: values.rounds ?? preset.rounds,
+    margin: values.margin ?? DEFAULT_MARGIN,
+    schedule: values.schedule ?? (ioBound ? "isolated" : preset.schedule),
+    seed: values.seed ?? randomInt(LIMITS.seed + 1),
+    timeoutSeconds: values.timeout ?? preset.timeoutSeconds,
+    dataDir: values["data-dir"] ?? null,
+    ioBound,
+    profile: values.profile ?? false,
+  };
+  return {
+    experiment,
+    out: values.out ?? null,
+    format: values.format ?? null,
+    failOn: values["fail-on"] ?? [],
+    flags: given.asFlags(),
+  };
+}

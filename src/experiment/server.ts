@@ -1,0 +1,90 @@
+import { InputError } from "../model/errors.js";
+import type { EngineName, ServerSpec, VariantSpec } from "../model/experiment.js";
+import { nearest } from "../model/nearest.js";
+import { redact, redactValue } from "../model/secrets.js";
+import type { Assignment } from "./overlay-syntax.js";
+import { quote } from "./problems.js";
+import { readSettingName } from "./settings.js";
+import { readPath } from "./values.js";
+
+const ENGINES: ReadonlyMap<string, EngineName> = new Map([
+  ["pg", "postgres"],
+  ["postgres", "postgres"],
+  ["postgresql", "postgres"],
+]);
+const UNSUPPORTED_ENGINES = ["mysql", "mariadb"];
+const FORMS = "Write pg@17, pg@17.6 or pg@/prefix/of/an/install.";
+
+const VERSION = /^\d+(\.\d+){0,2}((beta|rc)\d+|devel)?$/;
+/** A `+` starts a setting only before `name=`, so paths and values may hold one. Quotes protect the rest. */
+const SETTING = /\+([\w.$-]+)=(?:'((?:[^']|'')*)'(?=\+[\w.$-]+=|$)|(.*?)(?=\+[\w.$-]+=|$))/gs;
+
+/** An address holds a password in too many ways to quote any of it. */
+function isAddress(head: string): boolean {
+  return /^[^@/]*:|^\s*\w+\s*=/.test(head);
+}
+
+function headOf(argument: string): string {
+  const end = argument.search(SETTING);
+  return end < 0 ? argument : argument.slice(0, end);
+}
+
+function valueIn([, , quoted, bare = ""]: RegExpMatchArray): string {
+  return quoted?.replaceAll("''", "'") ?? bare;
+}
+
+function parseSpec(head: string, directory: string): ServerSpec {
+  if (isAddress(head)) {
+    throw new InputError(`The address of a running server is not supported: rqps starts its own. ${FORMS}`);
+  }
+  const [, word = "", at, target = ""] = /^([a-z]*)(@?)(.*)$/is.exec(head) ?? [];
+  const engine = ENGINES.get(word.toLowerCase());
+  if (UNSUPPORTED_ENGINES.includes(word.toLowerCase())) {
+    throw new InputError(`${quote(head)} is not supported: rqps runs Postgres only. ${FORMS}`);
+  }
+  const isPath = /^[.~]|\//.test(target);
+  if (engine === undefined || at === "") {
+    const meant =
+      at === "" && isPath
+        ? `pg@${head}`
+        : `${nearest(word, [...ENGINES.keys()])}@${target.replace(/^[- ]/, "")}`;
+    const advice = isPath || /^[- ]?\d/.test(target) ? `Did you mean ${quote(meant)}?` : FORMS;
+    throw new InputError(`${quote(head)} is not a server. ${advice}`);
+  }
+  if (isPath) return { kind: "prefix", engine, prefix: readPath(target, directory) };
+  if (VERSION.test(target)) return { kind: "release", engine, version: target };
+  const advice = target.includes("+") ? "Write a setting as +name=value." : FORMS;
+  throw new InputError(`${quote(head)} names no version or path. ${advice}`);
+}
+
+/** Such as `pg@18+io_method=sync`. A relative prefix starts from `directory`. */
+export function parseServer(
+  argument: string,
+  directory: string,
+): { server: ServerSpec; settings: Assignment[] } {
+  const server = parseSpec(headOf(argument), directory);
+  const settings = [...argument.matchAll(SETTING)].map((match) => ({
+    name: readSettingName(match[1] ?? ""),
+    value: valueIn(match),
+  }));
+  return { server, settings };
+}
+
+/** The argument that gives the same server and settings. */
+export function serverArgument({ server, settings }: VariantSpec): string {
+  const winners = new Map(settings.map(({ name, value }) => [name, value]));
+  const written = [...winners].map(
+    ([name, value]) => `+${name}=${/[+'\s]/.test(value) ? `'${value.replaceAll("'", "''")}'` : value}`,
+  );
+  return `pg@${server.kind === "release" ? server.version : server.prefix}${written.join("")}`;
+}
+
+/** The argument as it may be shown or stored. */
+export function redactServer(argument: string): string {
+  const settings = [...argument.matchAll(SETTING)].map((match) => {
+    const [written, name = ""] = match;
+    const shown = redactValue(name, valueIn(match));
+    return shown === valueIn(match) ? written : `+${name}=${shown}`;
+  });
+  return redact(headOf(argument)) + settings.join("");
+}

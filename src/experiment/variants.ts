@@ -1,0 +1,133 @@
+import { relative } from "node:path";
+import { InputError } from "../model/errors.js";
+import type { Setting, VariantSpec } from "../model/experiment.js";
+import { redact, redactValue } from "../model/secrets.js";
+import { LIMITS } from "./limits.js";
+import { readOverlay } from "./overlay.js";
+import type { Problems } from "./problems.js";
+import { parseServer, redactServer } from "./server.js";
+import { readSettings, readSweep } from "./settings.js";
+import { type Entry, knownEntries } from "./source.js";
+import { fold, isTable, readPath, readWord } from "./values.js";
+
+const VARIANT_KEYS = ["name", "server", "config", "settings", "sweep", "build"];
+const TOO_MANY = `A run takes at most ${LIMITS.variants} variants, sweeps included. Split the experiment.`;
+
+export interface VariantContext {
+  /** The settings for every variant. */
+  shared: Setting[];
+  /** The experiment's own keys, which TOML puts into a variant when they are written below it. */
+  outerKeys: readonly string[];
+  problems: Problems;
+}
+
+function readName(raw: unknown): string {
+  const name = readWord(raw);
+  if (name.length > LIMITS.nameLength) {
+    throw new InputError(`A name has at most ${LIMITS.nameLength} characters. Shorten it.`);
+  }
+  return redact(name);
+}
+
+function readConfig(entry: Entry | undefined, problems: Problems): Setting[] {
+  if (entry === undefined) return [];
+  try {
+    const path = readPath(entry.raw, entry.source.directory);
+    const nearby = relative(process.cwd(), path);
+    return readOverlay(nearby === "" || nearby.startsWith("..") ? path : nearby);
+  } catch (error) {
+    // A fault within the overlay has its own file and line.
+    const located = error instanceof InputError && /:\d+: /.test(error.message);
+    return problems.note(located ? "" : entry.place, error) ?? [];
+  }
+}
+
+/** Every combination, with the last setting changing fastest. */
+function crossProduct(sweep: Setting[][]): Setting[][] {
+  if (sweep.reduce((size, values) => size * values.length, 1) > LIMITS.variants)
+    throw new InputError(TOO_MANY);
+  return sweep.reduce<Setting[][]>(
+    (points, values) => points.flatMap((point) => values.map((value) => [...point, value])),
+    [[]],
+  );
+}
+
+function fieldsOf(entry: Entry, { outerKeys, problems }: VariantContext): Map<string, Entry> {
+  if (!isTable(entry.raw)) return new Map([["server", entry]]);
+  const fields = knownEntries(entry, VARIANT_KEYS, problems, (key) =>
+    outerKeys.some((outer) => fold(outer) === key)
+      ? "This key is for the whole experiment. Move it to the top, above the first [table]."
+      : undefined,
+  );
+  const build = fields.get("build");
+  if (build !== undefined) {
+    problems.add(
+      build.place,
+      'Building from source is not supported. Install it, and set server = "pg@/its/prefix".',
+    );
+  } else if (!fields.has("server")) {
+    problems.add(entry.place, 'This variant has no server. Add one, as in server = "pg@18".');
+  }
+  return fields;
+}
+
+function readVariant(entry: Entry, context: VariantContext): VariantSpec[] {
+  const { shared, problems } = context;
+  const fields = fieldsOf(entry, context);
+  const [nameField, serverField] = [fields.get("name"), fields.get("server")];
+  const givenName = nameField && problems.attempt(nameField.place, () => readName(nameField.raw));
+  const parsed =
+    serverField &&
+    problems.attempt(serverField.place, () => {
+      const argument = readWord(serverField.raw);
+      const { server, settings } = parseServer(argument, entry.source.directory);
+      const origin = { source: "variant", ...entry.source.locate(serverField.path) } as const;
+      return { argument, server, settings: settings.map((setting) => ({ ...setting, ...origin })) };
+    });
+  const overlay = readConfig(fields.get("config"), problems);
+  const own = [...(parsed?.settings ?? []), ...readSettings(fields.get("settings"), "variant", problems)];
+  const points =
+    problems.attempt(entry.place, () => crossProduct(readSweep(fields.get("sweep"), problems))) ?? [];
+  if (parsed === undefined) return [];
+
+  const name = givenName ?? redactServer(parsed.argument);
+  const seen = new Set<string>();
+  for (const setting of [...own, ...(points[0] ?? [])]) {
+    if (seen.has(setting.name))
+      problems.add(entry.place, `${name} sets ${setting.name} twice. Keep one of the two.`);
+    seen.add(setting.name);
+  }
+  return points.map((point) => ({
+    name: name + point.map((swept) => `+${swept.name}=${redactValue(swept.name, swept.value)}`).join(""),
+    server: parsed.server,
+    settings: [...overlay, ...shared, ...own, ...point],
+    sweep: Object.fromEntries(point.map((swept) => [swept.name, swept.value])),
+  }));
+}
+
+/** Names go on one line of a table, and no two are the same. */
+function withDistinctNames(variants: VariantSpec[]): VariantSpec[] {
+  const names = variants.map((variant) => variant.name.replace(/\p{Cc}+/gu, " "));
+  const taken = new Set(names);
+  return variants.map((variant, index) => {
+    const name = names[index] ?? "";
+    if (names.indexOf(name) === index) return { ...variant, name };
+    let number = 2;
+    while (taken.has(`${name}#${number}`)) number++;
+    taken.add(`${name}#${number}`);
+    return { ...variant, name: `${name}#${number}` };
+  });
+}
+
+/** `list` holds servers as on the command line, or tables. */
+export function readVariants(list: Entry, context: VariantContext): VariantSpec[] {
+  const variants: VariantSpec[] = [];
+  for (const entry of Array.isArray(list.raw) ? list.children() : [list]) {
+    variants.push(...readVariant(entry, context));
+    if (variants.length > LIMITS.variants) {
+      context.problems.add(entry.place, TOO_MANY);
+      break;
+    }
+  }
+  return withDistinctNames(variants);
+}

@@ -1,0 +1,74 @@
+import type { Workload } from "../model/experiment.js";
+import type { Preset, Suite } from "../model/suite.js";
+import type { Given } from "./given.js";
+import { type KeyValues, suiteKeys } from "./keys.js";
+import { chooseTests } from "./tests.js";
+import { readChoice } from "./values.js";
+
+function choosePreset(given: Given, suite: Suite, name: string | undefined): Preset {
+  const names = suite.presets.map((preset) => preset.name);
+  const chosen =
+    name &&
+    given.problems.attempt(given.placeOf("preset"), () => readChoice(name, `${suite.name} preset`, names));
+  return suite.presets.find((preset) => preset.name === chosen) ?? suite.presets[0];
+}
+
+function readOptions(given: Given, suite: Suite, preset: Preset): Workload["options"] {
+  const own = suiteKeys(suite);
+  for (const other of given.catalogue.suites) {
+    for (const { key } of other.options.filter((option) => !own.has(option.key))) {
+      for (const { place } of given.entries(key)) {
+        given.problems.add(
+          place,
+          `This is for suite ${other.name}, not ${suite.name}. Remove it, or change the suite.`,
+        );
+      }
+    }
+  }
+  const options = { ...preset.options };
+  for (const [name, key] of own) {
+    const value = given.read(name, key);
+    if (value !== undefined) options[name] = value;
+  }
+  return options;
+}
+
+/** Undefined if the suite is unknown, since nothing else can be judged without it. */
+export function resolveWorkload(
+  given: Given,
+  values: KeyValues,
+): { workload: Workload; preset: Preset } | undefined {
+  const { problems, catalogue } = given;
+  const suite = catalogue.suites.find(({ name }) => name === values.suite) ?? catalogue.suites[0];
+  if (suite === undefined || given.isFaulty("suite", values.suite)) return undefined;
+
+  const problemsBefore = problems.count;
+  const preset = choosePreset(given, suite, values.preset);
+  const options = readOptions(given, suite, preset);
+  const tests = problems.attempt(given.placeOf("tests"), () =>
+    chooseTests(values.tests, suite.name, suite.tests(options)),
+  );
+  if (preset.tables === null && values.tables !== undefined) {
+    problems.add(
+      given.placeOf("tables"),
+      `Suite ${suite.name} decides the number of tables itself. Remove this.`,
+    );
+  }
+  const workload: Workload = {
+    suite: suite.name,
+    preset: preset.name,
+    published: preset.published,
+    tests: tests ?? [],
+    clients: values.clients ?? preset.clients,
+    tables: values.tables ?? preset.tables ?? 1,
+    rows: values.rows ?? preset.rows,
+    durationSeconds: values.duration ?? preset.durationSeconds,
+    options,
+  };
+  // Where a default stands in for a faulty value, the suite would object to what the user never asked for.
+  const sizes = ["tests", "clients", "tables", "rows", "duration"] as const;
+  if (problems.count === problemsBefore && !sizes.some((name) => given.isFaulty(name, values[name]))) {
+    for (const problem of suite.problems(workload)) problems.add("", problem);
+  }
+  return { workload, preset };
+}
