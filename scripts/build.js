@@ -1,9 +1,22 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { buildSync } from "esbuild";
 
-const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
+const { resolve } = createRequire(import.meta.url);
+const preactLicence = readFileSync(join(dirname(resolve("preact/package.json")), "LICENSE"), "utf8");
 
 rmSync("dist", { recursive: true, force: true });
-execFileSync(process.execPath, [tsc], { stdio: "inherit" });
+// The script and the style sheet that every HTML report embeds.
+buildSync({
+  entryPoints: ["src/report/html/page/main.tsx", "src/report/html/page/style.css"],
+  outdir: "dist/report/html/page",
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2023",
+  banner: { js: `/*! Includes Preact.\n${preactLicence}*/` },
+});
+execFileSync(process.execPath, [resolve("typescript/bin/tsc")], { stdio: "inherit" });
 chmodSync("dist/cli/main.js", 0o755);

@@ -1,0 +1,161 @@
+import { type Cell, groupBy, tabulate } from "../../../analysis/cells.js";
+import {
+  type AnalysisOptions,
+  analyseEveryBaseline,
+  INSERT_METRICS,
+  type Metric,
+  MICRO_METRICS,
+  OWN_METRICS,
+} from "../../../analysis/index.js";
+import { sum } from "../../../analysis/statistics.js";
+import { BUCKET_NAMES } from "../../../model/latency.js";
+import type { Difference, Relative, Report, Result } from "../../../model/result.js";
+import type { Run, RunManifest, VariantInfo } from "../../../model/run.js";
+import type { Plan } from "../../../model/sample.js";
+import type { TestInfo } from "../../../model/test.js";
+import { type Axis, findAxes } from "./axes.js";
+import { type CaseProfiles, caseProfiles } from "./profiles.js";
+import { type TimelineRound, timeline } from "./timeline.js";
+
+/** What one variant did in one test, whatever the baseline. */
+export interface Measured {
+  result: Result | undefined;
+  rates: { round: number; rate: number }[];
+  failures: { round: number; reason: string }[];
+  plans: Plan[];
+  waits: [event: string, count: number][];
+}
+
+/** A test at one client count. */
+export interface TestCase {
+  index: number;
+  test: TestInfo;
+  clients: number;
+  variants: Measured[];
+  timeline: TimelineRound[];
+  profiles: CaseProfiles | null;
+}
+
+export interface Judgement extends Relative {
+  evidence: string[] | null;
+}
+
+/** All that a baseline changes. */
+export interface Comparison extends Pick<Report, "summary" | "warnings" | "groups"> {
+  /** By case, then by variant. */
+  judgements: (Judgement | null)[][];
+}
+
+/** Everything that the page shows. It does no statistics of its own, so it gets a comparison for each baseline. */
+export interface PageData {
+  manifest: Omit<RunManifest, "variants"> & { variants: Omit<VariantInfo, "effectiveSettings">[] };
+  baseline: number;
+  margin: number;
+  partial: boolean;
+  differences: Difference[];
+  pinned: { cpus: number[]; tests: number };
+  axes: Axis[];
+  metrics: { published: readonly Metric[]; own: readonly Metric[] };
+  bucketNames: readonly string[];
+  cases: TestCase[];
+  comparisons: Comparison[];
+}
+
+// Each chart or flame graph gets an equal part of a budget for the whole page, within bounds that suit the eye.
+const BUCKETS = { page: 100_000, least: 60, most: 400 };
+const FRAMES = { page: 150_000, least: 150, most: 1200 };
+
+function allowance({ page, least, most }: typeof BUCKETS, parts: number): number {
+  return Math.max(least, Math.min(most, Math.floor(page / parts)));
+}
+
+function streamCount({ samples }: Cell): number {
+  return new Set(samples[0]?.series.map(({ of }) => of)).size;
+}
+
+function measured({ samples, failures }: Cell, result: Result | undefined): Measured {
+  const waits = groupBy(
+    samples.flatMap((sample) => Object.entries(sample.waits)),
+    ([event]) => event,
+  );
+  return {
+    result: result && { ...result, relative: null, evidence: null },
+    rates: samples.map(({ round, rate }) => ({ round, rate })),
+    failures: failures.map(({ round, reason }) => ({ round, reason })),
+    plans: samples.find(({ plans }) => plans.length > 0)?.plans ?? [],
+    waits: [...waits].map(([event, seen]) => [event, sum(seen.map(([, count]) => count))]),
+  };
+}
+
+function comparison({ summary, warnings, groups, results, variants }: Report): Comparison {
+  const all = results.map(
+    ({ relative, evidence }) =>
+      relative && { ...relative, evidence: evidence?.map(({ text }) => text) ?? null },
+  );
+  const judgements = Array.from({ length: all.length / variants.length }, (_, row) =>
+    all.slice(row * variants.length, (row + 1) * variants.length),
+  );
+  return { summary, warnings, groups, judgements };
+}
+
+function pinning({ samples }: Run): PageData["pinned"] {
+  const pinned = samples.flatMap((sample) =>
+    sample.status === "ok" && sample.pinnedCpu !== null ? [{ cpu: sample.pinnedCpu, test: sample.test }] : [],
+  );
+  return {
+    cpus: [...new Set(pinned.map(({ cpu }) => cpu))],
+    tests: new Set(pinned.map(({ test }) => test)).size,
+  };
+}
+
+function testCases(run: Run, { results, variants }: Report): TestCase[] {
+  const names = variants.map(({ name }) => name);
+  const rows = tabulate(run);
+  const buckets = allowance(BUCKETS, sum(rows.flat().map(streamCount)));
+  const frames = allowance(FRAMES, run.profiles.length);
+  return rows.flatMap((row, index) =>
+    row.slice(0, 1).map(({ test, clients }) => ({
+      index,
+      test,
+      clients,
+      variants: row.map((cell, variant) => measured(cell, results[index * names.length + variant])),
+      timeline: timeline(
+        row.flatMap(({ samples }) => samples),
+        names,
+        buckets,
+      ),
+      profiles: caseProfiles(
+        run.profiles.filter((profile) => profile.test === test.name && profile.clients === clients),
+        names,
+        frames,
+      ),
+    })),
+  );
+}
+
+export function pageData(run: Run, options: AnalysisOptions): PageData {
+  const { manifest } = run;
+  const reports = analyseEveryBaseline(run, options);
+  const baseline = Math.max(
+    0,
+    reports.findIndex((report) => report.baseline === options.baseline),
+  );
+  // Analysis refuses a run without variants, and a baseline that is not among them.
+  const report = reports[baseline] as Report;
+  return {
+    manifest: {
+      ...manifest,
+      variants: manifest.variants.map(({ effectiveSettings: _, ...variant }) => variant),
+    },
+    baseline,
+    margin: report.margin,
+    partial: report.partial,
+    differences: report.differences,
+    pinned: pinning(run),
+    axes: findAxes(manifest.variants),
+    metrics: { published: manifest.suite === "insert" ? INSERT_METRICS : MICRO_METRICS, own: OWN_METRICS },
+    bucketNames: BUCKET_NAMES,
+    cases: testCases(run, report),
+    comparisons: reports.map(comparison),
+  };
+}

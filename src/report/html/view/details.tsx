@@ -1,0 +1,195 @@
+import type { VNode } from "preact";
+import { formatFixed, formatMetric, formatNumber, formatPercent, MISSING } from "../../numbers.js";
+import type { Measured, PageData } from "../data/page-data.js";
+import { type Bar, BarChart } from "./chart.js";
+import { Grid, Row } from "./controls.js";
+import { Badge, reasons } from "./judgement.js";
+import { LatencyTables } from "./latency-tables.js";
+import { Profiles } from "./profiles.js";
+import { TimelineCharts } from "./timeline-charts.js";
+import { RatioChart } from "./trends.js";
+import { type CaseProps, judged } from "./view.js";
+
+function Explanations({ view, testCase }: CaseProps): VNode {
+  return (
+    <>
+      {view.names.map((name, variant) => {
+        const judgement = judged(view, testCase, variant);
+        const lines = judgement ? reasons(judgement) : [];
+        return (
+          judgement &&
+          lines.length > 0 && (
+            <div key={name}>
+              <b>{name}</b> <Badge verdict={judgement.verdict} />
+              <ul class="evidence">
+                {lines.map((line) => (
+                  <li key={line}>{line}</li>
+                ))}
+              </ul>
+            </div>
+          )
+        );
+      })}
+      {testCase.variants.flatMap(({ failures }, variant) =>
+        failures.map(({ round, reason }) => (
+          <figure key={`${round} ${view.names[variant]}`}>
+            <figcaption>
+              Round {round} failed on {view.names[variant]}
+            </figcaption>
+            <pre>{reason}</pre>
+          </figure>
+        )),
+      )}
+    </>
+  );
+}
+
+function RoundRatios({ view, testCase: { variants } }: CaseProps): VNode | null {
+  const base = variants[view.baseline]?.rates.filter(({ rate }) => rate > 0) ?? [];
+  if (base.length < 2 || variants.length < 2) return null;
+  const lines = variants.map(({ rates }, variant) => ({
+    name: view.names[variant] ?? "",
+    points: base.map(({ round, rate }) => {
+      const own = rates.find((other) => other.round === round);
+      return own ? { value: own.rate / rate } : null;
+    }),
+  }));
+  const stops = base.map(({ round }) => String(round));
+  return <RatioChart view={view} title="Ratio in each round" xName="round" stops={stops} lines={lines} />;
+}
+
+function Throughput({ view, testCase }: CaseProps): VNode {
+  const { test, variants } = testCase;
+  const bars = (read: (measured: Measured) => number | null | undefined): Bar[] =>
+    variants.map((measured, variant) => {
+      const value = read(measured) ?? null;
+      return { name: view.names[variant] ?? "", value, text: formatNumber(value) };
+    });
+  return (
+    <div class="columns">
+      <div class="stack">
+        <BarChart title={`Throughput, ${test.unit}/s`} bars={bars(({ result }) => result?.rate)} />
+        {variants.some(({ result }) => result?.sla) && (
+          <BarChart title="Background inserts, rows/s" bars={bars(({ result }) => result?.metrics.ips)} />
+        )}
+      </div>
+      <RoundRatios view={view} testCase={testCase} />
+    </div>
+  );
+}
+
+function Metrics({
+  view,
+  testCase,
+  caption,
+  metrics,
+}: CaseProps & { caption: string; metrics: PageData["metrics"]["own"] }): VNode {
+  return (
+    <Grid caption={caption} corner="Metric" columns={[...view.names, "Meaning"]} kind="explained">
+      {metrics.map((metric) => (
+        <Row key={metric.name} name={metric.name}>
+          {view.names.map((name, variant) => (
+            <td key={name}>
+              {formatMetric(testCase.variants[variant]?.result?.metrics[metric.name], metric)}
+            </td>
+          ))}
+          <td>{`${metric.meaning} (${metric.unit})`}</td>
+        </Row>
+      ))}
+    </Grid>
+  );
+}
+
+function Waits({ view, testCase: { variants } }: CaseProps): VNode | null {
+  const commonestFirst = variants.flatMap(({ waits }) => waits).sort(([, a], [, b]) => b - a);
+  const events = [...new Set(commonestFirst.map(([event]) => event))];
+  if (events.length === 0) return null;
+  const totals = variants.map(({ waits }) => waits.reduce((sum, [, count]) => sum + count, 0));
+  return (
+    <section>
+      <h3>Waits</h3>
+      <Grid caption="What working backends were doing when sampled" corner="Wait event" columns={view.names}>
+        {events.map((event) => (
+          <Row key={event} name={event}>
+            {totals.map((total, variant) => (
+              <td key={view.names[variant]}>
+                {total > 0
+                  ? formatPercent((new Map(variants[variant]?.waits).get(event) ?? 0) / total)
+                  : MISSING}
+              </td>
+            ))}
+          </Row>
+        ))}
+        <Row name={<span class="note">times sampled</span>}>
+          {totals.map((total, variant) => (
+            <td key={view.names[variant]} class="note">
+              {formatFixed(total, 0)}
+            </td>
+          ))}
+        </Row>
+      </Grid>
+    </section>
+  );
+}
+
+/** Variants whose plans have the same shape share one listing. */
+function Plans({ view, testCase: { variants } }: CaseProps): VNode | null {
+  const all = variants.flatMap(({ plans }, variant) => plans.map((plan) => ({ ...plan, variant })));
+  if (all.length === 0) return null;
+  return (
+    <section>
+      <h3>Plans</h3>
+      {[...new Set(all.map(({ statement }) => statement))].map((statement) => {
+        const plans = all.filter((plan) => plan.statement === statement);
+        const shapes = [...new Set(plans.map(({ shape }) => shape))];
+        return (
+          <details key={statement} open={shapes.length > 1}>
+            <summary>
+              {statement}: {shapes.length > 1 ? <b>the plans differ</b> : shapes[0]}
+            </summary>
+            <div class="columns">
+              {shapes.map((shape) => {
+                const alike = plans.filter((plan) => plan.shape === shape);
+                return (
+                  <figure key={shape}>
+                    <figcaption>{alike.map(({ variant }) => view.names[variant]).join(", ")}</figcaption>
+                    <pre>{alike[0]?.text}</pre>
+                  </figure>
+                );
+              })}
+            </div>
+          </details>
+        );
+      })}
+    </section>
+  );
+}
+
+/** Rendered only in the browser, when a test is opened. */
+export function Details(props: CaseProps): VNode {
+  const { view, testCase } = props;
+  const { test, profiles, variants } = testCase;
+  const { metrics, manifest } = view.data;
+  const reads = [...new Set(variants.flatMap(({ result }) => result?.io ?? []))].join(" or ");
+  return (
+    <>
+      <section>
+        <p class="note">{[test.name, test.group, reads, test.description].filter(Boolean).join(" · ")}</p>
+        <Explanations {...props} />
+      </section>
+      <Throughput {...props} />
+      {profiles && <Profiles view={view} profiles={profiles} />}
+      <TimelineCharts {...props} />
+      <LatencyTables {...props} />
+      {manifest.experiment && (
+        <section>
+          <h3>Metrics</h3>
+          <Metrics {...props} caption="As the published suite defines them" metrics={metrics.published} />
+          <Metrics {...props} caption="The server's own costs, and the device" metrics={metrics.own} />
+        </section>
+      )}
+      <Plans {...props} />
+      <Waits {...props} />
+    </>
+  );
+}
