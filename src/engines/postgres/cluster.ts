@@ -1,0 +1,85 @@
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import type { Cluster, ClusterRequest } from "../../model/engine.js";
+import { InputError } from "../../model/errors.js";
+import { formatBytes, MB } from "../../model/units.js";
+import type { Warning } from "../../model/warning.js";
+import type { Description } from "./describe.js";
+import { majorVersion, programPath } from "./programs.js";
+import { Postmaster } from "./server/postmaster.js";
+import { PostgresServer } from "./server/server.js";
+import { baseSettings, walOnDisk } from "./settings/base.js";
+import { SettingsCheck, settingNames } from "./settings/check.js";
+import { mergeUserSettings, overriding } from "./settings/merge.js";
+import { booleanOf, redacted } from "./settings/text.js";
+import { trialStart } from "./settings/trial.js";
+import { createTemplate } from "./template.js";
+
+const DIRECT_IO_SINCE = 16;
+/** Buffer headers and lookup tables come on top of the buffers. */
+const BUFFER_OVERHEAD = 1.05;
+const BACKGROUND_BYTES = 64 * MB;
+const CONNECTION_BYTES = 8 * MB;
+
+function buildWarnings({ variant, ioBound, needs }: ClusterRequest, description: Description): Warning[] {
+  const warnings: Warning[] = [];
+  if (description.build.assertions === "on") {
+    warnings.push({
+      code: "assertions-enabled",
+      message: `Variant "${variant.name}" was built with assertions, which slow it unevenly. Build it without --enable-cassert.`,
+    });
+  }
+  if (ioBound && description.bufferBytes > needs.dataBytes / 2) {
+    warnings.push({
+      code: "not-io-bound",
+      message: `Variant "${variant.name}" has ${formatBytes(description.bufferBytes)} of shared_buffers for ${formatBytes(needs.dataBytes)} of data, so most reads will be cached. Raise --rows or lower shared_buffers.`,
+    });
+  }
+  return warnings;
+}
+
+export async function prepareCluster(request: ClusterRequest): Promise<Cluster> {
+  const { variant, install, needs } = request;
+  const hasDirectIo = majorVersion(request) >= DIRECT_IO_SINCE;
+  const user = mergeUserSettings(variant);
+  if (request.ioBound && !hasDirectIo) {
+    user.problems.push(
+      `Variant "${variant.name}": --io-bound needs direct IO, which Postgres has from version ${DIRECT_IO_SINCE}, not in ${install.version}. Use a later version, or more --rows than fit in memory.`,
+    );
+  }
+  const names = [...(await settingNames(request)), "data_checksums", ...(hasDirectIo ? ["debug_io_direct"] : [])];
+  const settings = overriding(
+    baseSettings(request, (name) => names.includes(name)),
+    user.settings,
+  );
+  const checksums = settings.some(({ name, value }) => name === "data_checksums" && booleanOf(value));
+  const template = await createTemplate(request, checksums);
+
+  const parsed = await new SettingsCheck(request, template, names).judge(settings);
+  const trial = await trialStart(request, template, parsed.accepted);
+  const problems = [...user.problems, ...parsed.problems, ...trial.problems];
+  if (problems.length > 0) throw new InputError(problems);
+
+  const { description } = trial;
+  const binary = await readFile(programPath(request, "postgres"));
+  return {
+    info: {
+      name: variant.name,
+      engine: install.engine,
+      version: install.version,
+      source: install.source,
+      binaryHash: createHash("sha256").update(binary).digest("hex"),
+      build: description.build,
+      settings: settings.map(redacted),
+      effectiveSettings: description.effectiveSettings,
+      sweep: variant.sweep,
+    },
+    memoryBytes: Math.round(
+      description.bufferBytes * BUFFER_OVERHEAD + BACKGROUND_BYTES + needs.connections * CONNECTION_BYTES,
+    ),
+    logBytes: walOnDisk(needs, description.maxWalBytes),
+    warnings: [...user.warnings, ...buildWarnings(request, description)],
+    start: async () =>
+      PostgresServer.open(await Postmaster.start(request, template, settings), request, description.effectiveSettings),
+  };
+}

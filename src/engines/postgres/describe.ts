@@ -1,0 +1,63 @@
+import type pg from "pg";
+import { isSecret } from "./settings/text.js";
+
+export interface Description {
+  effectiveSettings: Record<string, string>;
+  build: Record<string, string>;
+  /** The settings that loaded libraries define, and whether the config file's value took effect. */
+  librarySettings: Map<string, "set" | "default">;
+  bufferBytes: number;
+  maxWalBytes: number;
+}
+
+/** Places, and what merely restates the version, the session or other settings. */
+const NOISE =
+  /^(port|application_name|server_version(_num)?|shared_memory_size\w*|num_os_semaphores|\w+_(file|dir|directory|directories|keyfile)|(dynamic_library|extension_control)_path)$/;
+/** Flags that say where things are, or only which warnings to print. */
+const IDLE_FLAG =
+  /^(-[IL]|-isystem|\/|-f\w+-prefix-map|-W(?![lap],)|-Wl,-rpath|--(exec-)?prefix|--\w+dir=|--with-(libraries|libs|includes|system-tzdata)|PKG_CONFIG_PATH=|\w+_alias=|(C|CXX|CPP|LD)FLAGS=)/;
+
+/** Without installation paths, so that the same build in two places reads the same. */
+export function portableFlags(flags: string): string {
+  const words = [...flags.matchAll(/'([^']*)'(?=\s|$)|\S+/g)].map(([word, quoted]) => quoted ?? word);
+  const kept = words.filter((word) => !IDLE_FLAG.test(word)).map((word) => word.replace(/(?<==)\/\S*\//g, ""));
+  return [...new Set(kept)].join(" ");
+}
+
+async function pairs(client: pg.Client, text: string): Promise<Map<string, string>> {
+  return new Map((await client.query<[string, string]>({ text, rowMode: "array" })).rows);
+}
+
+async function buildOf(client: pg.Client, settings: Map<string, string>): Promise<Record<string, string>> {
+  const config = await pairs(client, "SELECT name, setting FROM pg_config UNION ALL SELECT 'banner', version()");
+  const flags = (name: string): string => portableFlags(config.get(name) ?? "");
+  return {
+    compiler: /compiled by (.*), \d+-bit/.exec(config.get("banner") ?? "")?.[1]?.replace(/^\/\S*\//, "") ?? "",
+    CFLAGS: flags("CFLAGS"),
+    CPPFLAGS: flags("CPPFLAGS"),
+    LDFLAGS: flags("LDFLAGS"),
+    configure: flags("CONFIGURE"),
+    assertions: settings.get("debug_assertions") ?? "",
+  };
+}
+
+/** Takes a connection that has changed no setting. */
+export async function describeServer(client: pg.Client): Promise<Description> {
+  const settings = await pairs(client, "SELECT lower(name), current_setting(name) FROM pg_settings ORDER BY 1");
+  const bytes = await pairs(
+    client,
+    "SELECT name, pg_size_bytes(current_setting(name)) FROM pg_settings WHERE name IN ('shared_buffers', 'max_wal_size')",
+  );
+  // PL/pgSQL defines its settings on first use, with no preloading.
+  await client.query("LOAD 'plpgsql'");
+  const sources = await pairs(client, "SELECT lower(name), source FROM pg_settings WHERE name LIKE '%.%'");
+  return {
+    effectiveSettings: Object.fromEntries(
+      [...settings].filter(([name, value]) => !NOISE.test(name) && !isSecret(name, value)),
+    ),
+    build: await buildOf(client, settings),
+    librarySettings: new Map([...sources].map(([name, source]) => [name, source === "default" ? source : "set"])),
+    bufferBytes: Number(bytes.get("shared_buffers")),
+    maxWalBytes: Number(bytes.get("max_wal_size")),
+  };
+}

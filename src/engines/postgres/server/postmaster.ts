@@ -1,0 +1,181 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import type { ClusterRequest, Endpoint } from "../../../model/engine.js";
+import { RunError } from "../../../model/errors.js";
+import type { Setting } from "../../../model/experiment.js";
+import { launchOptions, programPath, runAsServer, writePrivate } from "../programs.js";
+import { fileSettings } from "../settings/merge.js";
+import { configText, refusalIn, withoutSecrets } from "../settings/text.js";
+import type { Template } from "../template.js";
+import { ServerLog } from "./log.js";
+import { childrenOf, eventually, removeSharedMemory, sharedFilesOf, signalProcess, textOrNothing } from "./processes.js";
+
+const PORT_ATTEMPTS = 5;
+/** Allocating hundreds of gigabytes of buffers takes minutes. */
+const START_MS = 300_000;
+const QUIT_MS = 1000;
+const KILL_MS = 10_000;
+/** Lines of postmaster.pid, from 0. */
+const SHARED_MEMORY_LINE = 6;
+const STATUS_LINE = 7;
+
+export class StartRefused extends RunError {
+  constructor(
+    variant: string,
+    readonly reason: string,
+  ) {
+    super(`Variant "${variant}": the server does not start: ${reason}`);
+  }
+}
+
+const running = new Set<ChildProcess>();
+
+/** The last resort when rqps ends without stopping its servers, which are detached. */
+function quitAll(): void {
+  for (const child of running) child.kill("SIGQUIT");
+}
+
+async function freePort(host: string): Promise<number> {
+  const listener = createServer().listen(0, host);
+  await once(listener, "listening");
+  const { port } = listener.address() as AddressInfo;
+  await once(listener.close(), "close");
+  return port;
+}
+
+/** A server's processes and files, from the copy of the template to their removal. */
+export class Postmaster {
+  readonly dataDir: string;
+  readonly log: ServerLog;
+  private readonly configFile: string;
+  private readonly sharedFiles = new Set<string>();
+  private child: ChildProcess | undefined;
+  private stopping: Promise<void> | undefined;
+
+  private constructor(
+    private readonly request: ClusterRequest,
+    readonly endpoint: Endpoint,
+    private readonly settings: Setting[],
+  ) {
+    this.dataDir = join(request.directory, `server-${randomBytes(4).toString("hex")}`);
+    this.configFile = `${this.dataDir}.conf`;
+    this.log = new ServerLog(`${this.dataDir}.log`);
+  }
+
+  static async start(request: ClusterRequest, template: Template, settings: Setting[]): Promise<Postmaster> {
+    for (let attempt = 1; ; attempt++) {
+      const endpoint = { ...template.login, port: await freePort(template.login.host) };
+      const postmaster = new Postmaster(request, endpoint, settings);
+      try {
+        await postmaster.launch(template);
+        return postmaster;
+      } catch (error) {
+        await postmaster.stop();
+        const lostPort = error instanceof StartRefused && error.reason.includes("could not bind");
+        if (!lostPort || attempt === PORT_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  get pid(): number {
+    if (this.child?.pid === undefined) throw new RunError("The server has not started.");
+    return this.child.pid;
+  }
+
+  get alive(): boolean {
+    return this.child !== undefined && running.has(this.child);
+  }
+
+  crashLog(): string | null {
+    if (this.stopping !== undefined) return null;
+    this.log.catchUp();
+    if (this.alive && !this.log.crashed) return null;
+    const signal = this.child?.signalCode;
+    const end = signal ? `\nThe postmaster was ended by ${signal}.` : "";
+    return withoutSecrets(this.log.tail() + end, this.settings);
+  }
+
+  stop(): Promise<void> {
+    this.stopping ??= this.shutDown();
+    return this.stopping;
+  }
+
+  private async launch(template: Template): Promise<void> {
+    const { request } = this;
+    const copy = await runAsServer(request, "cp", ["-Rp", template.path, this.dataDir]);
+    if (copy.failed) throw new RunError(`Could not copy the cluster in ${request.directory}: ${copy.complaint}`);
+    await writePrivate(request, this.configFile, configText(fileSettings(this.settings)));
+    await once(this.spawn(), "spawn");
+    request.onSpawn(this.pid);
+
+    const ready = await eventually(async () => {
+      request.signal.throwIfAborted();
+      return !this.alive || (await this.pidFile())[STATUS_LINE]?.trim() === "ready";
+    }, START_MS);
+    if (!ready) throw new RunError(`Variant "${request.variant.name}": the server hangs while it starts.`);
+    if (!this.alive) throw new StartRefused(request.variant.name, refusalIn(this.crashLog() ?? ""));
+    await this.noteSharedFiles([this.pid]);
+  }
+
+  private spawn(): ChildProcess {
+    const args = ["-D", this.dataDir, "-p", String(this.endpoint.port), "-c", `config_file=${this.configFile}`];
+    const log = openSync(this.log.path, "ax", 0o600);
+    try {
+      // Detached, so that Ctrl-C reaches rqps alone and no sample sees a dying server.
+      const child = spawn(programPath(this.request, "postgres"), args, {
+        ...launchOptions(this.request),
+        detached: true,
+        stdio: ["ignore", log, log],
+      });
+      const forget = (): void => {
+        running.delete(child);
+        if (running.size === 0) process.off("exit", quitAll);
+      };
+      if (running.size === 0) process.on("exit", quitAll);
+      running.add(child);
+      this.child = child.on("exit", forget).on("error", forget);
+      return child;
+    } finally {
+      closeSync(log);
+    }
+  }
+
+  private async pidFile(): Promise<string[]> {
+    return (await textOrNothing(join(this.dataDir, "postmaster.pid"))).split("\n");
+  }
+
+  private async noteSharedFiles(pids: number[]): Promise<void> {
+    for (const file of await sharedFilesOf(pids)) this.sharedFiles.add(file);
+  }
+
+  private async killChildren(): Promise<void> {
+    const children = await childrenOf(this.pid);
+    await this.noteSharedFiles(children);
+    for (const pid of children) signalProcess(pid, "SIGKILL");
+  }
+
+  private async shutDown(): Promise<void> {
+    const gone = (): boolean => !this.alive;
+    this.child?.kill("SIGQUIT");
+    this.child?.kill("SIGCONT");
+    // The postmaster goes last, because it frees the shared memory once its children are gone.
+    if (!(await eventually(gone, QUIT_MS))) await this.killChildren();
+    if (!(await eventually(gone, QUIT_MS))) {
+      await this.killChildren();
+      this.child?.kill("SIGKILL");
+      await eventually(gone, KILL_MS);
+    }
+    if (this.child?.signalCode) {
+      const segmentId = /\d+\s+(\d+)/.exec((await this.pidFile())[SHARED_MEMORY_LINE] ?? "")?.[1];
+      await removeSharedMemory(segmentId, this.sharedFiles);
+    }
+    // The children of a killed postmaster may still be writing.
+    const paths = [this.dataDir, this.configFile, this.log.path];
+    await Promise.all(paths.map((path) => rm(path, { recursive: true, force: true, maxRetries: 5 })));
+  }
+}

@@ -1,0 +1,103 @@
+import { availableParallelism } from "node:os";
+import type { ClusterRequest } from "../../../model/engine.js";
+import type { Setting } from "../../../model/experiment.js";
+import type { Needs } from "../../../model/suite.js";
+import { GB, KB, MB } from "../../../model/units.js";
+
+type Values = Record<string, string>;
+type Sizing = Pick<ClusterRequest, "needs" | "memoryBytes" | "ioBound">;
+
+const BUFFER_SHARE_OF_MEMORY = 0.75;
+const IO_BOUND_SHARE_OF_DATA = 1 / 16;
+const SPARE_CONNECTIONS = 20;
+/** More than one busy connection writes in any of the suites. */
+const WAL_BYTES_PER_CORE_SECOND = 20 * MB;
+
+const COMMON: Values = {
+  data_checksums: "on",
+  jit: "off",
+  max_parallel_workers: "0",
+  max_parallel_workers_per_gather: "0",
+  max_parallel_maintenance_workers: "0",
+  // With "try", the server that starts first could take the pages from its rival.
+  huge_pages: "off",
+  checkpoint_timeout: "1800s",
+  // The defaults of these changed between 12 and 18.
+  checkpoint_completion_target: "0.9",
+  vacuum_cost_page_miss: "2",
+  hash_mem_multiplier: "2",
+  password_encryption: "scram-sha-256",
+  // Tells whether statistics can have changed since they were last read.
+  log_connections: "on",
+};
+
+/** From Mark Callaghan's cx10 configurations, like `PUBLISHED`. */
+const EAGER_VACUUM: Values = {
+  autovacuum_max_workers: "4",
+  autovacuum_naptime: "1s",
+  autovacuum_vacuum_cost_delay: "1ms",
+  autovacuum_vacuum_cost_limit: "4000",
+  autovacuum_vacuum_scale_factor: "0.05",
+  autovacuum_vacuum_insert_scale_factor: "0.05",
+};
+
+const PUBLISHED: Values = {
+  ...EAGER_VACUUM,
+  autovacuum_naptime: "10s",
+  bgwriter_delay: "100ms",
+  bgwriter_lru_maxpages: "2000",
+  checkpoint_warning: "1800s",
+  track_io_timing: "on",
+};
+
+function clamp(value: number, low: number, high: number): number {
+  return Math.min(Math.max(value, low), high);
+}
+
+function megabytes(bytes: number): string {
+  return `${Math.max(1, Math.floor(bytes / MB))}MB`;
+}
+
+function bufferBytes({ needs, memoryBytes, ioBound }: Sizing): number {
+  const most = memoryBytes * BUFFER_SHARE_OF_MEMORY;
+  // Every connection must still find buffers to pin.
+  const least = 2 * MB + needs.connections * 256 * KB;
+  if (ioBound) return clamp(needs.dataBytes * IO_BOUND_SHARE_OF_DATA, least, most);
+  return needs.tuning === "published" ? most : clamp(needs.dataBytes * 1.25 + 64 * MB, 128 * MB, most);
+}
+
+function tuning({ needs, memoryBytes }: Sizing): Values {
+  const vacuumMemory = { autovacuum_work_mem: megabytes(Math.min(256 * MB, memoryBytes / 64)) };
+  if (needs.tuning === "published") {
+    // cx10 gives 40 GB to a machine with 32 GB, and 96 GB to the largest.
+    const wal = clamp(memoryBytes * 1.25, 2 * GB, 96 * GB);
+    return { ...PUBLISHED, ...vacuumMemory, max_wal_size: megabytes(wal), min_wal_size: megabytes(wal / 2) };
+  }
+  return {
+    ...(needs.tuning === "eager-vacuum" && { ...EAGER_VACUUM, ...vacuumMemory }),
+    max_wal_size: megabytes(clamp(needs.dataBytes * 4, 16 * GB, 96 * GB)),
+    min_wal_size: "1GB",
+  };
+}
+
+/** The same for every variant, but for those settings that a version lacks. */
+export function baseSettings(sizing: Sizing, versionHas: (name: string) => boolean): Setting[] {
+  const values: Values = {
+    ...COMMON,
+    ...tuning(sizing),
+    shared_buffers: megabytes(bufferBytes(sizing)),
+    max_connections: String(Math.max(100, sizing.needs.connections + SPARE_CONNECTIONS)),
+    synchronous_commit: sizing.needs.durable ? "on" : "off",
+    ...(sizing.ioBound && { debug_io_direct: "data" }),
+  };
+  return Object.entries(values)
+    .filter(([name]) => versionHas(name))
+    .map(([name, value]) => ({ name, value, source: "base" }));
+}
+
+/** A round's WAL: the load, full-page images and the writes of its tests, until checkpoints recycle it. */
+export function walOnDisk(needs: Needs, maxWalBytes: number): number {
+  const writers = Math.min(needs.connections, availableParallelism());
+  const written = 2 * needs.dataBytes + needs.roundSeconds * writers * WAL_BYTES_PER_CORE_SECOND;
+  return Math.round(Math.min(written, maxWalBytes * 1.1) + 32 * MB);
+}

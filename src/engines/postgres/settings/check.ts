@@ -1,0 +1,88 @@
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { ClusterRequest } from "../../../model/engine.js";
+import type { Setting } from "../../../model/experiment.js";
+import { didYouMean } from "../../../model/nearest.js";
+import { formatBytes, KB } from "../../../model/units.js";
+import { type Outcome, programPath, runAsServer, writePrivate } from "../programs.js";
+import type { Template } from "../template.js";
+import { fileSettings } from "./merge.js";
+import { configText, problemWith, reasonFor, refusalIn } from "./text.js";
+
+/** The sampler's connection, and one for loading and maintenance. */
+export const OWN_CONNECTIONS = 2;
+
+const IN_BLOCKS = ["shared_buffers", "wal_buffers", "temp_buffers"];
+const IN_KILOBYTES = ["work_mem", "maintenance_work_mem", "autovacuum_work_mem"];
+
+export interface Verdict {
+  accepted: Setting[];
+  problems: string[];
+}
+
+/** The names of the version's settings, without most developer options. */
+export async function settingNames(request: ClusterRequest): Promise<string[]> {
+  const { stdout } = await runAsServer(request, programPath(request, "postgres"), ["--describe-config"]);
+  return [...stdout.matchAll(/^(\w+)\t/gm)].map(([, name = ""]) => name.toLowerCase());
+}
+
+/** Checks settings without starting a server, by having the binary parse them. */
+export class SettingsCheck {
+  constructor(
+    private readonly request: ClusterRequest,
+    private readonly template: Template,
+    private readonly names: string[],
+  ) {}
+
+  async judge(settings: Setting[]): Promise<Verdict> {
+    const allParse = !(await this.show("port", settings)).failed;
+    const verdict: Verdict = { accepted: [], problems: [] };
+    for (const setting of settings) {
+      const reason = (allParse ? undefined : await this.rejection(setting)) ?? (await this.excess(setting));
+      if (reason === undefined) verdict.accepted.push(setting);
+      else verdict.problems.push(problemWith(this.request.variant.name, setting, reason));
+    }
+    return verdict;
+  }
+
+  /** Prints one setting in its base unit. Values go through a file, because a command line is public. */
+  private async show(name: string, settings: Setting[]): Promise<Outcome> {
+    const file = join(this.request.directory, "check.conf");
+    await writePrivate(this.request, file, configText(fileSettings(settings)));
+    try {
+      const args = ["-C", name, "-D", this.template.path, "-c", `config_file=${file}`];
+      return await runAsServer(this.request, programPath(this.request, "postgres"), args);
+    } finally {
+      await rm(file);
+    }
+  }
+
+  private async numberOf(name: string, settings: Setting[]): Promise<number> {
+    return Number((await this.show(name, settings)).stdout);
+  }
+
+  private async rejection(setting: Setting): Promise<string | undefined> {
+    const { failed, complaint } = await this.show("port", [setting]);
+    if (!failed) return undefined;
+    const version = `Postgres ${this.request.install.version}`;
+    return complaint.includes("unrecognized configuration parameter")
+      ? `${version} has no such setting. ${didYouMean(setting.name, this.names)}`
+      : `${version} rejects it: ${reasonFor(setting, refusalIn(complaint))}`;
+  }
+
+  private async excess(setting: Setting): Promise<string | undefined> {
+    const { name, source } = setting;
+    const { needs, memoryBytes } = this.request;
+    if (source === "base") return undefined;
+    if (name === "max_connections") {
+      const needed = needs.connections + OWN_CONNECTIONS;
+      if ((await this.numberOf(name, [setting])) >= needed) return undefined;
+      return `the run needs ${needed} connections, ${OWN_CONNECTIONS} of them for rqps itself. Raise it, or use fewer clients.`;
+    }
+    if (!IN_BLOCKS.includes(name) && !IN_KILOBYTES.includes(name)) return undefined;
+    const unit = IN_BLOCKS.includes(name) ? await this.numberOf("block_size", []) : KB;
+    const bytes = unit * (await this.numberOf(name, [setting]));
+    if (bytes <= memoryBytes) return undefined;
+    return `this is ${formatBytes(bytes)}, but a server can have only ${formatBytes(memoryBytes)} of memory here. Lower it, or override it with +${name}=SIZE or under [settings].`;
+  }
+}

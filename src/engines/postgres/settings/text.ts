@@ -1,0 +1,56 @@
+import type { Setting } from "../../../model/experiment.js";
+
+const REDACTED = "(redacted)";
+const SECRET_NAME = /conninfo|passphrase|secret|token|(password|passwd|[._]key)$/i;
+const SECRET_VALUE = /(password|passwd|secret|token|key)\w*\s*=|:\/\/[^/\s]*:[^/\s]*@/i;
+const LONGEST_SHOWN = 80;
+
+export function isSecret(name: string, value: string): boolean {
+  return value !== "" && (SECRET_NAME.test(name) || SECRET_VALUE.test(value));
+}
+
+export function redacted(setting: Setting): Setting {
+  return isSecret(setting.name, setting.value) ? { ...setting, value: REDACTED } : setting;
+}
+
+/** A server's message may quote any part of a value, so none of it is shown for a secret. */
+export function reasonFor(setting: Setting, serverMessage: string): string {
+  return isSecret(setting.name, setting.value) ? "the server rejects its value." : serverMessage;
+}
+
+export function withoutSecrets(text: string, settings: Setting[]): string {
+  return settings
+    .filter(({ name, value }) => isSecret(name, value))
+    .reduce((clean, { value }) => clean.replaceAll(value, REDACTED), text);
+}
+
+/** Reads a Boolean as Postgres does, which takes any unique prefix. */
+export function booleanOf(value: string): boolean | undefined {
+  if (/^(on|t|tr|tru|true|y|ye|yes|1)$/i.test(value)) return true;
+  return /^(of|off|f|fa|fal|fals|false|n|no|0)$/i.test(value) ? false : undefined;
+}
+
+export function configText(settings: Pick<Setting, "name" | "value">[]): string {
+  const quoted = (value: string): string =>
+    value.replaceAll("\\", "\\\\").replaceAll("'", "''").replaceAll("\n", "\\n").replaceAll("\r", "\\r");
+  return settings.map(({ name, value }) => `${name} = '${quoted(value)}'\n`).join("");
+}
+
+/** Names the variant, and the file and line where the setting has them. */
+export function problemWith(variant: string, setting: Setting, reason: string): string {
+  const { name, value, file, line, source } = redacted(setting);
+  const shown = (text: string): string =>
+    JSON.stringify(text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}...` : text).slice(1, -1);
+  const place = file === undefined ? "" : `, ${file}${line === undefined ? "" : ` line ${line}`}`;
+  const origin = source === "base" ? ", base setting" : place;
+  return `Variant "${variant}"${origin}: ${shown(name)} = ${shown(value)}: ${reason}`;
+}
+
+/** What a server that refused to start said, on one line. */
+export function refusalIn(log: string): string {
+  const messages = [...log.matchAll(/\b(LOG|WARNING|ERROR|FATAL|PANIC|DETAIL|HINT): {2}(?:[0-9A-Z]{5}: )?(.*)/g)]
+    .filter(([, level, text = ""]) => level !== "LOG" || /invalid|parameter|could not|syntax/.test(text))
+    .map(([, , text = ""]) => text.replace(/ in file ".*" line \d+.*/, "").replace(/\.?$/, "."))
+    .filter((text) => !/^configuration file .* contains errors/.test(text));
+  return [...new Set(messages)].join(" ") || log.trim();
+}

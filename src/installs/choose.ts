@@ -1,0 +1,60 @@
+import { InputError, RunError } from "../model/errors.js";
+import type { Location, Source } from "./source.js";
+import { majorOf, nearestVersion, newestMatch, OLDEST_MAJOR } from "./versions.js";
+
+interface Choice {
+  wanted: string;
+  version: string;
+  source: Source;
+}
+
+async function unavailable(missing: string[], sources: Source[]): Promise<Error> {
+  const offered = (await Promise.all(sources.map((source) => source.versions()))).flat();
+  const failures = sources.flatMap((source) => source.failures);
+  const problems = missing.map((wanted) => {
+    const choice = nearestVersion(wanted, offered);
+    const hint = choice === undefined ? "Install micromamba" : `Did you mean "pg@${choice}"? Otherwise install it`;
+    return `pg@${wanted}: no source has this version of Postgres. ${hint}, or give the folder of a build as pg@/prefix.`;
+  });
+  return offered.length === 0 && failures.length > 0
+    ? new RunError([...problems, ...failures].join("\n"))
+    : new InputError([...problems, ...failures]);
+}
+
+/** The first source that has every version; failing that, the first that has each. Later ones are not even asked. */
+async function choose(versions: string[], sources: Source[]): Promise<Choice[]> {
+  const offers: Choice[] = [];
+  for (const source of sources) {
+    const available = await source.versions();
+    const matches = versions.flatMap((wanted) => {
+      const version = newestMatch(wanted, available);
+      return version === undefined ? [] : [{ wanted, version, source }];
+    });
+    if (matches.length === versions.length) return matches;
+    offers.push(...matches);
+  }
+  const missing = versions.filter((wanted) => !offers.some((offer) => offer.wanted === wanted));
+  if (missing.length > 0) throw await unavailable(missing, sources);
+  return versions.flatMap((wanted) => offers.find((offer) => offer.wanted === wanted) ?? []);
+}
+
+/** The binaries for each version as the user gave it. */
+export async function obtainReleases(versions: string[], sources: Source[]): Promise<Map<string, Location>> {
+  const tooOld = versions.filter((wanted) => majorOf(wanted) < OLDEST_MAJOR);
+  if (tooOld.length > 0) {
+    throw new InputError(
+      tooOld.map((wanted) => `pg@${wanted}: rqps runs Postgres ${OLDEST_MAJOR} and later. Did you mean "pg@${OLDEST_MAJOR}"?`),
+    );
+  }
+  const locations = new Map<string, Location>();
+  // A source that fails withdraws its downloads, so each pass has fewer to choose from.
+  while (locations.size < versions.length) {
+    locations.clear();
+    for (const { wanted, version, source } of await choose(versions, sources)) {
+      const location = await source.obtain(version);
+      if (location === null) break;
+      locations.set(wanted, location);
+    }
+  }
+  return locations;
+}

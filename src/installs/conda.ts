@@ -1,0 +1,40 @@
+import { execa } from "execa";
+import { z } from "zod";
+import type { Catalogue, Registry } from "./fetched.js";
+
+const CHANNEL = ["-c", "conda-forge", "--override-channels"];
+/** Hard links would let our chmod reach into the user's package cache. */
+const ENVIRONMENT = {
+  CONDA_ALWAYS_COPY: "true",
+  MAMBA_ALWAYS_COPY: "true",
+  CONDA_REGISTER_ENVS: "false",
+  MAMBA_REGISTER_ENVS: "false",
+};
+
+const packages = z.array(z.object({ version: z.string() }));
+const searchResult = z.union([
+  z.object({ result: z.object({ pkgs: packages }) }).transform((mamba) => mamba.result.pkgs),
+  z.object({ postgresql: packages }).transform((conda) => conda.postgresql),
+]);
+
+export function condaCatalogue(searchJson: string): Catalogue {
+  const versions = searchResult.parse(JSON.parse(searchJson)).map(({ version }) => version);
+  const releases = versions.filter((version) => /^\d+\.\d+$/.test(version));
+  if (releases.length === 0) throw new Error("The search found no release.");
+  return Object.fromEntries(releases.map((version) => [version, version]));
+}
+
+export const condaForge: Registry = {
+  source: "conda-forge",
+  clients: ["micromamba", "mamba", "conda"],
+  origin: "conda-forge",
+  needsLibraryPath: false,
+  async list(client, cancelSignal) {
+    const search = ["search", ...CHANNEL, "postgresql", "--json"];
+    return condaCatalogue((await execa(client, search, { cancelSignal, stdin: "ignore" })).stdout);
+  },
+  async install(client, version, path, cancelSignal) {
+    const create = ["create", "-q", "-y", "-p", path, ...CHANNEL, `postgresql==${version}`];
+    await execa(client, create, { cancelSignal, stdin: "ignore", env: ENVIRONMENT });
+  },
+};

@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import { InputError } from "../model/errors.js";
+import type { ServerSpec } from "../model/experiment.js";
+import type { Install } from "../model/install.js";
+import type { Warning } from "../model/warning.js";
+import { binDirOf } from "./binaries.js";
+import { obtainReleases } from "./choose.js";
+import { condaForge } from "./conda.js";
+import { embeddedPostgres } from "./embedded.js";
+import { FetchedVersions } from "./fetched.js";
+import { usableInstall } from "./readable.js";
+import type { InstallOptions, Source } from "./source.js";
+import { systemInstalls } from "./system.js";
+import { satisfies } from "./versions.js";
+
+export { serverAccount } from "./account.js";
+export { type CacheEntry, cacheDirectory, clearCache, listCache } from "./cache.js";
+
+function warningsAbout(installs: Install[], sources: Source[]): Warning[] {
+  const warnings = sources
+    .flatMap((source) => source.failures)
+    .map((failure) => ({
+      code: "source-unreachable",
+      message: `${failure} The run uses what else is at hand, which may not be the newest minor version. Name the exact version to be sure.`,
+    }));
+  if (new Set(installs.map(({ source }) => source)).size > 1) {
+    const origins = new Set(installs.map(({ version, source }) => `${version} from ${source}`));
+    warnings.push({
+      code: "mixed-sources",
+      message: `The servers come from different sources (${[...origins].join(", ")}), so a difference may be due to their compilers and build options. Choose versions that one source has, or build all of them alike and give each as pg@/prefix.`,
+    });
+  }
+  return warnings;
+}
+
+/** Finds or fetches the binaries of each server, in the order given. */
+export async function resolveInstalls(
+  servers: ServerSpec[],
+  options: InstallOptions,
+): Promise<{ installs: Install[]; warnings: Warning[] }> {
+  const keyOf = (server: ServerSpec): string => (server.kind === "prefix" ? resolve(server.prefix) : server.version);
+  const keysOf = (kind: ServerSpec["kind"]): string[] => [
+    ...new Set(servers.filter((server) => server.kind === kind).map(keyOf)),
+  ];
+  const found = new Map<string, Install>();
+  for (const prefix of keysOf("prefix")) {
+    found.set(prefix, await usableInstall({ source: "prefix", binDir: await binDirOf(prefix) }, options));
+  }
+  const sources = [
+    new FetchedVersions(condaForge, options),
+    systemInstalls(),
+    new FetchedVersions(embeddedPostgres, options),
+  ];
+  for (const [wanted, location] of await obtainReleases(keysOf("release"), sources)) {
+    const install = await usableInstall(location, options);
+    if (!satisfies(install.version, wanted)) {
+      throw new InputError(
+        `pg@${wanted}: the package from ${install.source} holds Postgres ${install.version} instead. Choose another version, or give the folder of a build as pg@/prefix.`,
+      );
+    }
+    found.set(wanted, install);
+  }
+  const installs = servers.flatMap((server) => found.get(keyOf(server)) ?? []);
+  return { installs, warnings: warningsAbout(installs, sources) };
+}
