@@ -15,7 +15,8 @@ export async function binDirOf(prefix: string): Promise<string> {
   if (!existsSync(prefix)) {
     throw new InputError(`pg@${prefix}: there is no such folder. Give the folder that holds bin/postgres.`);
   }
-  const binDir = existsSync(join(prefix, "bin")) || !existsSync(join(prefix, "postgres")) ? join(prefix, "bin") : prefix;
+  const binDir =
+    existsSync(join(prefix, "bin")) || !existsSync(join(prefix, "postgres")) ? join(prefix, "bin") : prefix;
   const missing: string[] = [];
   for (const program of PROGRAMS) {
     if (!(await isExecutable(join(binDir, program)))) missing.push(join(binDir, program));
@@ -44,7 +45,8 @@ export async function tryBinaries(
       reject: false,
     });
     const version = /\(PostgreSQL\) (\d+(?:\.\d+|[a-z]+\d*)?)/.exec(stdout ?? "")?.[1];
-    if (version === undefined) return { failure: stderr || shortMessage || `${program} reports no Postgres version` };
+    if (version === undefined)
+      return { failure: stderr || shortMessage || `${program} reports no Postgres version` };
     versions.add(version);
   }
   const [version, other] = versions;

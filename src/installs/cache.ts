@@ -35,7 +35,10 @@ export function cacheDirectory(): string {
   if (RQPS_CACHE_DIR) return resolve(RQPS_CACHE_DIR);
   // Root's home is closed to the user that servers run as.
   if (process.getuid?.() === 0) return "/var/cache/rqps";
-  return join(XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), ".cache"), "rqps");
+  return join(
+    XDG_CACHE_HOME && isAbsolute(XDG_CACHE_HOME) ? XDG_CACHE_HOME : join(homedir(), ".cache"),
+    "rqps",
+  );
 }
 
 export function catalogueFile(source: FetchedSource): string {
@@ -78,7 +81,9 @@ async function slots(): Promise<Slot[]> {
 }
 
 export async function cachedVersions(source: FetchedSource): Promise<string[]> {
-  return (await slots()).filter((slot) => slot.source === source && isComplete(slot)).map((slot) => slot.version);
+  return (await slots())
+    .filter((slot) => slot.source === source && isComplete(slot))
+    .map((slot) => slot.version);
 }
 
 async function whileLocked(slot: Slot, work: () => Promise<void>, signal?: AbortSignal): Promise<void> {
@@ -104,7 +109,8 @@ async function whileLocked(slot: Slot, work: () => Promise<void>, signal?: Abort
 }
 
 async function remove(slot: Slot): Promise<void> {
-  for (const suffix of [COMPLETE, "", STARTED]) await rm(slot.path + suffix, { recursive: true, force: true });
+  for (const suffix of [COMPLETE, "", STARTED])
+    await rm(slot.path + suffix, { recursive: true, force: true });
 }
 
 /** The folder of an install, which `fill` creates unless this or another run has done so. */
@@ -120,7 +126,9 @@ export async function cachedInstall(
   const install = async (): Promise<void> => {
     if (isComplete(slot)) return;
     if (existsSync(slot.path) && !existsSync(slot.path + STARTED)) {
-      throw new InputError(`${slot.path} is in the way, and rqps did not make it. Move it, or set RQPS_CACHE_DIR.`);
+      throw new InputError(
+        `${slot.path} is in the way, and rqps did not make it. Move it, or set RQPS_CACHE_DIR.`,
+      );
     }
     await remove(slot);
     await writeFile(slot.path + STARTED, "");

@@ -13,7 +13,8 @@ async function unavailable(missing: string[], sources: Source[]): Promise<Error>
   const failures = sources.flatMap((source) => source.failures);
   const problems = missing.map((wanted) => {
     const choice = nearestVersion(wanted, offered);
-    const hint = choice === undefined ? "Install micromamba" : `Did you mean "pg@${choice}"? Otherwise install it`;
+    const hint =
+      choice === undefined ? "Install micromamba" : `Did you mean "pg@${choice}"? Otherwise install it`;
     return `pg@${wanted}: no source has this version of Postgres. ${hint}, or give the folder of a build as pg@/prefix.`;
   });
   return offered.length === 0 && failures.length > 0
@@ -43,7 +44,10 @@ export async function obtainReleases(versions: string[], sources: Source[]): Pro
   const tooOld = versions.filter((wanted) => majorOf(wanted) < OLDEST_MAJOR);
   if (tooOld.length > 0) {
     throw new InputError(
-      tooOld.map((wanted) => `pg@${wanted}: rqps runs Postgres ${OLDEST_MAJOR} and later. Did you mean "pg@${OLDEST_MAJOR}"?`),
+      tooOld.map(
+        (wanted) =>
+          `pg@${wanted}: rqps runs Postgres ${OLDEST_MAJOR} and later. Did you mean "pg@${OLDEST_MAJOR}"?`,
+      ),
     );
   }
   const locations = new Map<string, Location>();

@@ -29,11 +29,11 @@ export const condaForge: Registry = {
   clients: ["micromamba", "mamba", "conda"],
   origin: "conda-forge",
   needsLibraryPath: false,
-  async list(client, cancelSignal) {
+  async list(client, cancelSignal): Promise<Catalogue> {
     const search = ["search", ...CHANNEL, "postgresql", "--json"];
     return condaCatalogue((await execa(client, search, { cancelSignal, stdin: "ignore" })).stdout);
   },
-  async install(client, version, path, cancelSignal) {
+  async install(client, version, path, cancelSignal): Promise<void> {
     const create = ["create", "-q", "-y", "-p", path, ...CHANNEL, `postgresql==${version}`];
     await execa(client, create, { cancelSignal, stdin: "ignore", env: ENVIRONMENT });
   },

@@ -10,8 +10,11 @@ const linkList = z.array(z.object({ source: z.string(), target: z.string() }));
 
 /** "16.10.0-beta.15" holds Postgres 16.10; the rest counts the packaging, and the latest wins. */
 export function embeddedCatalogue(packageVersions: string[]): Catalogue {
-  const rank = (version: string): string => version.replace("-alpha", "-a").replace("-beta", "-b").concat("z");
-  const oldestFirst = packageVersions.toSorted((a, b) => rank(a).localeCompare(rank(b), "en", { numeric: true }));
+  const rank = (version: string): string =>
+    version.replace("-alpha", "-a").replace("-beta", "-b").concat("z");
+  const oldestFirst = packageVersions.toSorted((a, b) =>
+    rank(a).localeCompare(rank(b), "en", { numeric: true }),
+  );
   return Object.fromEntries(
     oldestFirst.flatMap((packageVersion) => {
       const version = /^(\d+\.\d+)\.\d+[\w.-]*$/.exec(packageVersion)?.[1];
@@ -38,12 +41,12 @@ export const embeddedPostgres: Registry = {
   clients: ["npm"],
   origin: `the npm package ${PACKAGE}, a third-party build without io_uring`,
   needsLibraryPath: true,
-  async list(client, cancelSignal) {
+  async list(client, cancelSignal): Promise<Catalogue> {
     const view = ["view", PACKAGE, "versions", "--json", "--fetch-retries=0"];
     const { stdout } = await execa(client, view, { cancelSignal, stdin: "ignore" });
     return embeddedCatalogue(z.array(z.string()).parse(JSON.parse(stdout)));
   },
-  async install(client, version, path, cancelSignal) {
+  async install(client, version, path, cancelSignal): Promise<void> {
     const download = join(path, "download");
     await mkdir(download, { recursive: true });
     const pack = ["pack", `${PACKAGE}@${version}`, "--ignore-scripts", "--pack-destination", download];

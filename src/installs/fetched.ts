@@ -3,6 +3,7 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { InputError, messageOf } from "../model/errors.js";
+import { redact } from "../model/secrets.js";
 import { cachedInstall, cachedVersions, catalogueFile, createCache, type FetchedSource } from "./cache.js";
 import { findProgram } from "./files.js";
 import type { InstallOptions, Location, Source } from "./source.js";
@@ -40,13 +41,11 @@ async function readCatalogue(file: string): Promise<{ catalogue: Catalogue; fres
 
 /** The end of a client's complaint, without the credentials that a registry's address may hold. */
 function complaintOf(error: unknown): string {
-  const lines = messageOf(error).split("\n");
-  return lines
-    .filter((line) => line.trim() !== "")
-    .slice(-SHOWN_LINES)
-    .join(" ")
-    .replace(/\/\/[^/\s]*@/g, "//")
-    .replace(/\/t\/[^/\s]+/g, "");
+  const lines = messageOf(error)
+    .split("\n")
+    .filter((line) => line.trim() !== "");
+  // Conda puts its token into the path.
+  return redact(lines.slice(-SHOWN_LINES).join(" ")).replace(/\/t\/[^/\s]+/g, "");
 }
 
 /** A registry behind the cache. */
@@ -78,7 +77,11 @@ export class FetchedVersions implements Source {
     };
     try {
       const path = await cachedInstall(source, version, fill, signal);
-      return { source, binDir: join(path, "bin"), ...(needsLibraryPath && { libraryPath: join(path, "lib") }) };
+      return {
+        source,
+        binDir: join(path, "bin"),
+        ...(needsLibraryPath && { libraryPath: join(path, "lib") }),
+      };
     } catch (error) {
       this.noteFailure(`Could not fetch Postgres ${version} from ${source}`, error);
       this.fetchable = Promise.resolve({});

@@ -38,7 +38,8 @@ export async function resolveInstalls(
   servers: ServerSpec[],
   options: InstallOptions,
 ): Promise<{ installs: Install[]; warnings: Warning[] }> {
-  const keyOf = (server: ServerSpec): string => (server.kind === "prefix" ? resolve(server.prefix) : server.version);
+  const keyOf = (server: ServerSpec): string =>
+    server.kind === "prefix" ? resolve(server.prefix) : server.version;
   const keysOf = (kind: ServerSpec["kind"]): string[] => [
     ...new Set(servers.filter((server) => server.kind === kind).map(keyOf)),
   ];

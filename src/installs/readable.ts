@@ -43,21 +43,29 @@ async function copyFor(account: Account, location: Location): Promise<Location |
 }
 
 /** Checks that the binaries run as the server's account, and copies them out of a folder that is closed to it. */
-export async function usableInstall(location: Location, { account, onNotice }: InstallOptions): Promise<Install> {
+export async function usableInstall(
+  location: Location,
+  { account, onNotice }: InstallOptions,
+): Promise<Install> {
   const outcome = await tryBinaries(location, null);
   if ("failure" in outcome) {
-    throw new InputError(`The Postgres in ${location.binDir} does not run: ${outcome.failure}. Install it again.`);
+    throw new InputError(
+      `The Postgres in ${location.binDir} does not run: ${outcome.failure}. Install it again.`,
+    );
   }
   const { version } = outcome;
   if (majorOf(version) < OLDEST_MAJOR) {
-    throw new InputError(`${location.binDir} holds Postgres ${version}. Use version ${OLDEST_MAJOR} or later.`);
+    throw new InputError(
+      `${location.binDir} holds Postgres ${version}. Use version ${OLDEST_MAJOR} or later.`,
+    );
   }
   if (account === null || "version" in (await tryBinaries(location, account))) {
     return { engine: "postgres", version, ...location };
   }
   onNotice(`User ${account.name} cannot read ${location.binDir}, so the server runs from a temporary copy`);
   const copy = await copyFor(account, location);
-  const retry = copy === null ? { failure: `over ${formatBytes(LARGEST_COPY)}` } : await tryBinaries(copy, account);
+  const retry =
+    copy === null ? { failure: `over ${formatBytes(LARGEST_COPY)}` } : await tryBinaries(copy, account);
   if ("failure" in retry) {
     throw new InputError(
       `Servers run as user ${account.name}, who cannot run ${location.binDir}/postgres, and a copy does not help (${retry.failure}). Move the install (or RQPS_CACHE_DIR) to a folder that this user can read, or set RQPS_SERVER_USER to its owner.`,

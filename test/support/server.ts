@@ -44,7 +44,7 @@ export async function prepareCluster(
   const cluster = await ENGINES.postgres.prepare({
     variant: { name: `pg@${version}`, server, settings: list, sweep: {} },
     install,
-    needs: { dataBytes: 32 * MB, connections: 16, roundSeconds: 10, durable: false, tuning: "plain" },
+    needs: { dataBytes: 32 * MB, connections: 16, untimedSeconds: 10, durable: false, tuning: "plain" },
     ioBound: false,
     directory,
     account,

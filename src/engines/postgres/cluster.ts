@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { Cluster, ClusterRequest } from "../../model/engine.js";
 import { InputError } from "../../model/errors.js";
+import { redactSettings, redactValues } from "../../model/secrets.js";
 import { formatBytes, MB } from "../../model/units.js";
 import type { Warning } from "../../model/warning.js";
 import type { Description } from "./describe.js";
@@ -11,7 +12,7 @@ import { PostgresServer } from "./server/server.js";
 import { baseSettings, walOnDisk } from "./settings/base.js";
 import { SettingsCheck, settingNames } from "./settings/check.js";
 import { mergeUserSettings, overriding } from "./settings/merge.js";
-import { booleanOf, redacted } from "./settings/text.js";
+import { booleanOf } from "./settings/text.js";
 import { trialStart } from "./settings/trial.js";
 import { createTemplate } from "./template.js";
 
@@ -47,7 +48,11 @@ export async function prepareCluster(request: ClusterRequest): Promise<Cluster> 
       `Variant "${variant.name}": --io-bound needs direct IO, which Postgres has from version ${DIRECT_IO_SINCE}, not in ${install.version}. Use a later version, or more --rows than fit in memory.`,
     );
   }
-  const names = [...(await settingNames(request)), "data_checksums", ...(hasDirectIo ? ["debug_io_direct"] : [])];
+  const names = [
+    ...(await settingNames(request)),
+    "data_checksums",
+    ...(hasDirectIo ? ["debug_io_direct"] : []),
+  ];
   const settings = overriding(
     baseSettings(request, (name) => names.includes(name)),
     user.settings,
@@ -70,9 +75,9 @@ export async function prepareCluster(request: ClusterRequest): Promise<Cluster> 
       source: install.source,
       binaryHash: createHash("sha256").update(binary).digest("hex"),
       build: description.build,
-      settings: settings.map(redacted),
+      settings: redactSettings(settings),
       effectiveSettings: description.effectiveSettings,
-      sweep: variant.sweep,
+      sweep: redactValues(variant.sweep),
     },
     memoryBytes: Math.round(
       description.bufferBytes * BUFFER_OVERHEAD + BACKGROUND_BYTES + needs.connections * CONNECTION_BYTES,
@@ -80,6 +85,10 @@ export async function prepareCluster(request: ClusterRequest): Promise<Cluster> 
     logBytes: walOnDisk(needs, description.maxWalBytes),
     warnings: [...user.warnings, ...buildWarnings(request, description)],
     start: async () =>
-      PostgresServer.open(await Postmaster.start(request, template, settings), request, description.effectiveSettings),
+      PostgresServer.open(
+        await Postmaster.start(request, template, settings),
+        request,
+        description.effectiveSettings,
+      ),
   };
 }

@@ -20,7 +20,9 @@ const IDLE_FLAG =
 /** Without installation paths, so that the same build in two places reads the same. */
 export function portableFlags(flags: string): string {
   const words = [...flags.matchAll(/'([^']*)'(?=\s|$)|\S+/g)].map(([word, quoted]) => quoted ?? word);
-  const kept = words.filter((word) => !IDLE_FLAG.test(word)).map((word) => word.replace(/(?<==)\/\S*\//g, ""));
+  const kept = words
+    .filter((word) => !IDLE_FLAG.test(word))
+    .map((word) => word.replace(/(?<==)\/\S*\//g, ""));
   return [...new Set(kept)].join(" ");
 }
 
@@ -29,10 +31,14 @@ async function pairs(client: pg.Client, text: string): Promise<Map<string, strin
 }
 
 async function buildOf(client: pg.Client, settings: Map<string, string>): Promise<Record<string, string>> {
-  const config = await pairs(client, "SELECT name, setting FROM pg_config UNION ALL SELECT 'banner', version()");
+  const config = await pairs(
+    client,
+    "SELECT name, setting FROM pg_config UNION ALL SELECT 'banner', version()",
+  );
   const flags = (name: string): string => portableFlags(config.get(name) ?? "");
   return {
-    compiler: /compiled by (.*), \d+-bit/.exec(config.get("banner") ?? "")?.[1]?.replace(/^\/\S*\//, "") ?? "",
+    compiler:
+      /compiled by (.*), \d+-bit/.exec(config.get("banner") ?? "")?.[1]?.replace(/^\/\S*\//, "") ?? "",
     CFLAGS: flags("CFLAGS"),
     CPPFLAGS: flags("CPPFLAGS"),
     LDFLAGS: flags("LDFLAGS"),
@@ -43,7 +49,10 @@ async function buildOf(client: pg.Client, settings: Map<string, string>): Promis
 
 /** Takes a connection that has changed no setting. */
 export async function describeServer(client: pg.Client): Promise<Description> {
-  const settings = await pairs(client, "SELECT lower(name), current_setting(name) FROM pg_settings ORDER BY 1");
+  const settings = await pairs(
+    client,
+    "SELECT lower(name), current_setting(name) FROM pg_settings ORDER BY 1",
+  );
   const bytes = await pairs(
     client,
     "SELECT name, pg_size_bytes(current_setting(name)) FROM pg_settings WHERE name IN ('shared_buffers', 'max_wal_size')",
@@ -56,7 +65,9 @@ export async function describeServer(client: pg.Client): Promise<Description> {
       [...settings].filter(([name, value]) => !NOISE.test(name) && !isSecret(name, value)),
     ),
     build: await buildOf(client, settings),
-    librarySettings: new Map([...sources].map(([name, source]) => [name, source === "default" ? source : "set"])),
+    librarySettings: new Map(
+      [...sources].map(([name, source]) => [name, source === "default" ? source : "set"]),
+    ),
     bufferBytes: Number(bytes.get("shared_buffers")),
     maxWalBytes: Number(bytes.get("max_wal_size")),
   };

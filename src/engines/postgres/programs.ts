@@ -39,7 +39,11 @@ export interface Outcome {
 }
 
 /** Runs a program to its end as the server's account. */
-export async function runAsServer(request: ClusterRequest, program: string, args: string[]): Promise<Outcome> {
+export async function runAsServer(
+  request: ClusterRequest,
+  program: string,
+  args: string[],
+): Promise<Outcome> {
   const { failed, stdout, stderr, shortMessage } = await execa(program, args, {
     ...launchOptions(request),
     extendEnv: false,

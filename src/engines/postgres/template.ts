@@ -41,5 +41,8 @@ export async function createTemplate(request: ClusterRequest, checksums: boolean
     await rm(passwordFile, { force: true });
   }
   // The database that initdb makes serves the tests: another would be a third more to copy in every round.
-  return { path, login: { engine: "postgres", host: "127.0.0.1", user: USER, password, database: "postgres" } };
+  return {
+    path,
+    login: { engine: "postgres", host: "127.0.0.1", user: USER, password, database: "postgres" },
+  };
 }

@@ -69,7 +69,9 @@ describe.each(["12", "18"])("Postgres %s", (version) => {
     const written = Number(await server.walBytes()) - Number(wal);
     expect(written).toBeGreaterThan(1_000_000);
     expect(written).toBeLessThan(1_500_000);
-    expect(Number((await server.sizes()).databaseBytes) - Number(sizes.databaseBytes)).toBeGreaterThan(1_000_000);
+    expect(Number((await server.sizes()).databaseBytes) - Number(sizes.databaseBytes)).toBeGreaterThan(
+      1_000_000,
+    );
     expect(sizes.dataDirBytes).toBeGreaterThan(Number(sizes.databaseBytes));
   });
 
@@ -78,7 +80,9 @@ describe.each(["12", "18"])("Postgres %s", (version) => {
     expect(await server.currentWaits()).toEqual([]);
     const sleeping = client.query("SELECT pg_sleep(60)").catch(() => {});
     await expect.poll(() => server.currentWaits(), { timeout: 20_000 }).toEqual(["Timeout:PgSleep"]);
-    await server.execute(["SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"]);
+    await server.execute([
+      "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
+    ]);
     await sleeping;
     await client.end();
   });
@@ -90,7 +94,12 @@ describe.each(["12", "18"])("Postgres %s", (version) => {
       { label: "point", setup: [], pieces: ["SELECT v FROM t WHERE id = ", ""], parameters: [7] },
       { label: "point", setup: [], pieces: ["SELECT v FROM t WHERE id = ", ""], parameters: [8] },
       { label: "named", setup, pieces: ["EXECUTE named (3)"], parameters: [] },
-      { label: "update", setup: [], pieces: ["UPDATE t SET v = ", " WHERE id = ", ""], parameters: ["'\\", 1] },
+      {
+        label: "update",
+        setup: [],
+        pieces: ["UPDATE t SET v = ", " WHERE id = ", ""],
+        parameters: ["'\\", 1],
+      },
       { label: "purge", setup: [], pieces: ["DELETE FROM t"], parameters: [] },
     ]);
     expect(plans.map(({ statement, shape }) => [statement, shape])).toEqual([

@@ -17,7 +17,12 @@ function unfinishedPart(query: string, since: number, finished: TimedEvent[]): O
   return analyze && !logged("analyze") ? [{ kind: "analyze", start: vacuumed?.end ?? since, detail }] : [];
 }
 
-export async function eventsBetween(sampler: Sampler, log: ServerLog, from: number, to: number): Promise<TimedEvent[]> {
+export async function eventsBetween(
+  sampler: Sampler,
+  log: ServerLog,
+  from: number,
+  to: number,
+): Promise<TimedEvent[]> {
   // In this order, work that ends in between is seen twice rather than never.
   const workers = await sampler.rows<{ query: string; start: number }>("workers", WORKERS);
   log.catchUp();

@@ -63,7 +63,8 @@ export async function explainAll(sessions: Sessions, statements: ExampleStatemen
     await sessions.briefly(async (client) => {
       await client.query(setup);
       for (const [index, statement] of chosen.entries()) {
-        if (setupOf(statement) === setup) plans[index] = await explainOne(client, statement, `rqps_plan_${index}`);
+        if (setupOf(statement) === setup)
+          plans[index] = await explainOne(client, statement, `rqps_plan_${index}`);
       }
     });
   }

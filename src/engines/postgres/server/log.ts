@@ -64,7 +64,8 @@ export class ServerLog {
     if (level === "LOG") this.readEntry(Number(time), message);
     if (level === "PANIC") this.crashed = true;
     const elapsed = this.vacuum && /elapsed: ([\d.]+) s/.exec(line)?.[1];
-    if (this.vacuum && elapsed) this.finished.push({ ...this.vacuum, start: this.vacuum.end - Number(elapsed) });
+    if (this.vacuum && elapsed)
+      this.finished.push({ ...this.vacuum, start: this.vacuum.end - Number(elapsed) });
 
     // After a crash every backend complains, which must not push out the cause.
     if (this.crashed && this.lastLines.length >= TAIL_LINES + 5) return;

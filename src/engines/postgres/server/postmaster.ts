@@ -13,7 +13,14 @@ import { fileSettings } from "../settings/merge.js";
 import { configText, refusalIn, withoutSecrets } from "../settings/text.js";
 import type { Template } from "../template.js";
 import { ServerLog } from "./log.js";
-import { childrenOf, eventually, removeSharedMemory, sharedFilesOf, signalProcess, textOrNothing } from "./processes.js";
+import {
+  childrenOf,
+  eventually,
+  removeSharedMemory,
+  sharedFilesOf,
+  signalProcess,
+  textOrNothing,
+} from "./processes.js";
 
 const PORT_ATTEMPTS = 5;
 /** Allocating hundreds of gigabytes of buffers takes minutes. */
@@ -108,7 +115,8 @@ export class Postmaster {
   private async launch(template: Template): Promise<void> {
     const { request } = this;
     const copy = await runAsServer(request, "cp", ["-Rp", template.path, this.dataDir]);
-    if (copy.failed) throw new RunError(`Could not copy the cluster in ${request.directory}: ${copy.complaint}`);
+    if (copy.failed)
+      throw new RunError(`Could not copy the cluster in ${request.directory}: ${copy.complaint}`);
     await writePrivate(request, this.configFile, configText(fileSettings(this.settings)));
     await once(this.spawn(), "spawn");
     request.onSpawn(this.pid);
@@ -123,7 +131,14 @@ export class Postmaster {
   }
 
   private spawn(): ChildProcess {
-    const args = ["-D", this.dataDir, "-p", String(this.endpoint.port), "-c", `config_file=${this.configFile}`];
+    const args = [
+      "-D",
+      this.dataDir,
+      "-p",
+      String(this.endpoint.port),
+      "-c",
+      `config_file=${this.configFile}`,
+    ];
     const log = openSync(this.log.path, "ax", 0o600);
     try {
       // Detached, so that Ctrl-C reaches rqps alone and no sample sees a dying server.

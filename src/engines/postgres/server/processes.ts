@@ -46,7 +46,10 @@ export async function sharedFilesOf(pids: number[]): Promise<string[]> {
 }
 
 /** What a postmaster removes itself, unless it is killed. */
-export async function removeSharedMemory(segmentId: string | undefined, files: Iterable<string>): Promise<void> {
+export async function removeSharedMemory(
+  segmentId: string | undefined,
+  files: Iterable<string>,
+): Promise<void> {
   if (segmentId !== undefined) await execa("ipcrm", ["-m", segmentId], { reject: false });
   for (const file of files) await rm(file, { force: true });
 }

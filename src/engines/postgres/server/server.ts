@@ -3,7 +3,13 @@ import { pipeline } from "node:stream/promises";
 import { from as copyFrom } from "pg-copy-streams";
 import type { Sizes } from "../../../model/counters.js";
 import { directoryBytes } from "../../../model/disk.js";
-import type { BufferCounts, ClusterRequest, Endpoint, ExampleStatement, Server } from "../../../model/engine.js";
+import type {
+  BufferCounts,
+  ClusterRequest,
+  Endpoint,
+  ExampleStatement,
+  Server,
+} from "../../../model/engine.js";
 import type { Plan, TimedEvent } from "../../../model/sample.js";
 import { majorVersion } from "../programs.js";
 import { CollectedBuffers, readBufferCounts, UNMEASURED } from "./buffers.js";
@@ -45,7 +51,11 @@ export class PostgresServer implements Server {
     this.collected = shared ? null : new CollectedBuffers(sampler, sessions, connectionLog);
   }
 
-  static async open(postmaster: Postmaster, request: ClusterRequest, settings: Record<string, string>): Promise<Server> {
+  static async open(
+    postmaster: Postmaster,
+    request: ClusterRequest,
+    settings: Record<string, string>,
+  ): Promise<Server> {
     const sessions = new Sessions(postmaster.endpoint);
     try {
       return new PostgresServer(postmaster, sessions, new Sampler(await sessions.open()), request, settings);
@@ -85,7 +95,9 @@ export class PostgresServer implements Server {
     const lanes = Math.min(tables.length, spare, MOST_VACUUMS);
     const vacuums = tables.map((table) => `VACUUM (ANALYZE, INDEX_CLEANUP ON) ${table}`);
     await Promise.all(
-      Array.from({ length: lanes }, (_, lane) => this.execute(vacuums.filter((_, index) => index % lanes === lane))),
+      Array.from({ length: lanes }, (_, lane) =>
+        this.execute(vacuums.filter((_, index) => index % lanes === lane)),
+      ),
     );
     await this.execute(["CHECKPOINT"]);
   }
@@ -105,7 +117,10 @@ export class PostgresServer implements Server {
 
   async sizes(): Promise<Sizes> {
     return {
-      databaseBytes: await this.sampler.number("size", "SELECT pg_database_size(current_database()) AS value"),
+      databaseBytes: await this.sampler.number(
+        "size",
+        "SELECT pg_database_size(current_database()) AS value",
+      ),
       dataDirBytes: await directoryBytes(this.postmaster.dataDir),
     };
   }

@@ -10,8 +10,8 @@ type Sizing = Pick<ClusterRequest, "needs" | "memoryBytes" | "ioBound">;
 const BUFFER_SHARE_OF_MEMORY = 0.75;
 const IO_BOUND_SHARE_OF_DATA = 1 / 16;
 const SPARE_CONNECTIONS = 20;
-/** More than one busy connection writes in any of the suites. */
-const WAL_BYTES_PER_CORE_SECOND = 20 * MB;
+/** Half a minute of writing on one core. */
+const WAL_BYTES_PER_WRITER = 512 * MB;
 
 const COMMON: Values = {
   data_checksums: "on",
@@ -95,9 +95,10 @@ export function baseSettings(sizing: Sizing, versionHas: (name: string) => boole
     .map(([name, value]) => ({ name, value, source: "base" }));
 }
 
-/** A round's WAL: the load, full-page images and the writes of its tests, until checkpoints recycle it. */
+/** A round's WAL: the load, full-page images and the tests' writes. Only published rounds are long enough to fill it. */
 export function walOnDisk(needs: Needs, maxWalBytes: number): number {
   const writers = Math.min(needs.connections, availableParallelism());
-  const written = 2 * needs.dataBytes + needs.roundSeconds * writers * WAL_BYTES_PER_CORE_SECOND;
+  const written =
+    needs.tuning === "published" ? Infinity : 2 * needs.dataBytes + writers * WAL_BYTES_PER_WRITER;
   return Math.round(Math.min(written, maxWalBytes * 1.1) + 32 * MB);
 }

@@ -36,8 +36,10 @@ function agreesWithFixed({ name, value }: Setting): boolean {
 }
 
 function flawOf({ name, value }: Setting): string | undefined {
-  if (!NAME.test(name)) return "this is no setting's name. Names hold letters, digits, underscores and one dot at most.";
-  if (INCLUDES.test(name)) return "rqps does not follow includes here. Put the included settings in the config file.";
+  if (!NAME.test(name))
+    return "this is no setting's name. Names hold letters, digits, underscores and one dot at most.";
+  if (INCLUDES.test(name))
+    return "rqps does not follow includes here. Put the included settings in the config file.";
   if (value.includes("\0")) return "a value cannot hold a NUL character. Remove it.";
   if (name === "data_checksums" && booleanOf(value) === undefined) return 'write "on" or "off".';
   return undefined;
@@ -52,7 +54,9 @@ export function mergeUserSettings(variant: VariantSpec): Merged {
   }
   const merged: Merged = { settings: [], problems: [], warnings: [] };
   if (latest.size > MOST_SETTINGS) {
-    merged.problems.push(`Variant "${variant.name}" has ${latest.size} settings. Give ${MOST_SETTINGS} at most.`);
+    merged.problems.push(
+      `Variant "${variant.name}" has ${latest.size} settings. Give ${MOST_SETTINGS} at most.`,
+    );
     return merged;
   }
   for (const setting of latest.values()) {
@@ -61,7 +65,8 @@ export function mergeUserSettings(variant: VariantSpec): Merged {
     const flaw = flawOf(setting);
     if (flaw !== undefined) merged.problems.push(about(flaw));
     else if (!FIXED.has(setting.name) && !PLACES.test(setting.name)) merged.settings.push(setting);
-    else if (setting.source !== "overlay") merged.problems.push(about("rqps manages this setting. Remove it."));
+    else if (setting.source !== "overlay")
+      merged.problems.push(about("rqps manages this setting. Remove it."));
     else {
       const message = about("ignored, because rqps manages this setting. Remove it from the file.");
       merged.warnings.push({ code: "managed-setting", message });

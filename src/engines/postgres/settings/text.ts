@@ -1,16 +1,10 @@
 import type { Setting } from "../../../model/experiment.js";
+import { redact, redactValue } from "../../../model/secrets.js";
 
-const REDACTED = "(redacted)";
-const SECRET_NAME = /conninfo|passphrase|secret|token|(password|passwd|[._]key)$/i;
-const SECRET_VALUE = /(password|passwd|secret|token|key)\w*\s*=|:\/\/[^/\s]*:[^/\s]*@/i;
 const LONGEST_SHOWN = 80;
 
 export function isSecret(name: string, value: string): boolean {
-  return value !== "" && (SECRET_NAME.test(name) || SECRET_VALUE.test(value));
-}
-
-export function redacted(setting: Setting): Setting {
-  return isSecret(setting.name, setting.value) ? { ...setting, value: REDACTED } : setting;
+  return redactValue(name, value) !== value;
 }
 
 /** A server's message may quote any part of a value, so none of it is shown for a secret. */
@@ -19,9 +13,9 @@ export function reasonFor(setting: Setting, serverMessage: string): string {
 }
 
 export function withoutSecrets(text: string, settings: Setting[]): string {
-  return settings
-    .filter(({ name, value }) => isSecret(name, value))
-    .reduce((clean, { value }) => clean.replaceAll(value, REDACTED), text);
+  return redact(
+    settings.reduce((clean, { name, value }) => clean.split(value).join(redactValue(name, value)), text),
+  );
 }
 
 /** Reads a Boolean as Postgres does, which takes any unique prefix. */
@@ -38,7 +32,8 @@ export function configText(settings: Pick<Setting, "name" | "value">[]): string 
 
 /** Names the variant, and the file and line where the setting has them. */
 export function problemWith(variant: string, setting: Setting, reason: string): string {
-  const { name, value, file, line, source } = redacted(setting);
+  const { name, file, line, source } = setting;
+  const value = redactValue(name, setting.value);
   const shown = (text: string): string =>
     JSON.stringify(text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}...` : text).slice(1, -1);
   const place = file === undefined ? "" : `, ${file}${line === undefined ? "" : ` line ${line}`}`;
@@ -48,7 +43,9 @@ export function problemWith(variant: string, setting: Setting, reason: string): 
 
 /** What a server that refused to start said, on one line. */
 export function refusalIn(log: string): string {
-  const messages = [...log.matchAll(/\b(LOG|WARNING|ERROR|FATAL|PANIC|DETAIL|HINT): {2}(?:[0-9A-Z]{5}: )?(.*)/g)]
+  const messages = [
+    ...log.matchAll(/\b(LOG|WARNING|ERROR|FATAL|PANIC|DETAIL|HINT): {2}(?:[0-9A-Z]{5}: )?(.*)/g),
+  ]
     .filter(([, level, text = ""]) => level !== "LOG" || /invalid|parameter|could not|syntax/.test(text))
     .map(([, , text = ""]) => text.replace(/ in file ".*" line \d+.*/, "").replace(/\.?$/, "."))
     .filter((text) => !/^configuration file .* contains errors/.test(text));

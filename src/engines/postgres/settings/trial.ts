@@ -9,7 +9,11 @@ import type { Template } from "../template.js";
 import { problemWith, reasonFor } from "./text.js";
 
 /** A server that starts can still refuse every connection, as when it cannot load a session's library. */
-async function attempt(request: ClusterRequest, template: Template, settings: Setting[]): Promise<Description | string> {
+async function attempt(
+  request: ClusterRequest,
+  template: Template,
+  settings: Setting[],
+): Promise<Description | string> {
   let postmaster: Postmaster | undefined;
   try {
     postmaster = await Postmaster.start(request, template, settings);
@@ -57,16 +61,22 @@ export async function trialStart(
       const others = remaining.filter((setting) => setting !== suspect);
       const without = await attempt(request, template, others);
       if (gist(without) === gist(refusal)) continue;
-      problems.push(problemWith(variant, suspect, `the server does not start with it: ${reasonFor(suspect, refusal)}`));
+      problems.push(
+        problemWith(variant, suspect, `the server does not start with it: ${reasonFor(suspect, refusal)}`),
+      );
       [remaining, outcome] = [others, without];
       break;
     }
     if (outcome === refusal) {
-      throw new RunError([...problems, `Variant "${variant}": the server does not start: ${refusal}`].join("\n"));
+      throw new RunError(
+        [...problems, `Variant "${variant}": the server does not start: ${refusal}`].join("\n"),
+      );
     }
   }
   // Where the libraries themselves failed to load, their settings are not at fault.
-  const preloaded = !settings.some((setting) => setting.name.endsWith("_libraries") && !remaining.includes(setting));
+  const preloaded = !settings.some(
+    (setting) => setting.name.endsWith("_libraries") && !remaining.includes(setting),
+  );
   if (preloaded) problems.push(...libraryProblems(variant, remaining, outcome));
   return { description: outcome, problems };
 }
