@@ -68,15 +68,18 @@ function prefixesOf(path: KeyPath): string[] {
   return path.map((_, index) => JSON.stringify(path.slice(0, index + 1)));
 }
 
+function adviceOn(line: string, reason: string): string {
+  if (/[“”‘’]/.test(line)) return 'Use straight quotes (").';
+  if (/[^\S \t]/.test(line)) return "The line holds a no-break or other special space. Type a plain one.";
+  if (reason.includes("redefine")) return "Give each key once, and start each variant with [[variant]].";
+  if (/^[^=]*=\s*[^\s"'[{]/.test(line)) return 'Text and quantities need quotes, as in rows = "1M".';
+  return "`rqps init` writes an example.";
+}
+
 function syntaxError(file: string, lines: string[], error: TomlError): InputError {
   // The parser's own message goes on to quote the file, which may hold a password.
-  const reason = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "");
-  const line = lines[error.line - 1] ?? "";
-  const advice = /[“”‘’]/.test(line)
-    ? 'Use straight quotes (").'
-    : /^[^=]*=\s*[^\s"'[{]/.test(line) && !/redefine/.test(error.message)
-      ? 'Text and quantities need quotes, as in rows = "1M".'
-      : "`rqps init` writes an example.";
+  const reason = error.message.replace(/^Invalid TOML document: |\n.*/gs, "");
+  const advice = adviceOn(lines[error.line - 1] ?? "", reason);
   return new InputError(`${file}:${error.line}: This is not valid TOML (${reason}). ${advice}`);
 }
 

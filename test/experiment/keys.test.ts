@@ -78,6 +78,7 @@ test.each([
 
 test.each([
   ["rows = 1M", /^e\.toml:2: .*need quotes/],
+  ["rows =\u00a05", /^e\.toml:2: .*no-break/],
   ["rows = 200.000", /^e\.toml:2: rows: "200.000" is not a whole number/],
   ["rows = 2025-01-01", /not a date/],
   ['data-dir = "a"\ndata_dir = "b"', /^e\.toml:3: .*second time/],

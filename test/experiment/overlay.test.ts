@@ -4,7 +4,8 @@ import { expect, test } from "vitest";
 import { readOverlay } from "../../src/experiment/overlay.js";
 import { parseOverlayLine } from "../../src/experiment/overlay-syntax.js";
 import { InputError } from "../../src/model/errors.js";
-import { folderWith, problemsOf } from "./support.js";
+import { folderWith } from "../support/folder.js";
+import { problemsOf } from "./support.js";
 
 const read = (text: string | Buffer, others = {}) =>
   readOverlay(join(folderWith({ "a.conf": text, ...others }), "a.conf"));
