@@ -64,8 +64,11 @@ export function readPairs(
   pairs: readonly Pair[],
   read: (sample: MeasuredSample) => number | null,
 ): [number, number][] {
-  return pairs.flatMap((pair): [number, number][] => {
-    const [baseline, variant] = [read(pair[0]), read(pair[1])];
-    return baseline === null || variant === null ? [] : [[baseline, variant]];
-  });
+  const values: [number, number][] = [];
+  for (const pair of pairs) {
+    const baseline = read(pair[0]);
+    const variant = read(pair[1]);
+    if (baseline !== null && variant !== null) values.push([baseline, variant]);
+  }
+  return values;
 }

@@ -66,7 +66,7 @@ function compareCost(cost: Cost, pairs: readonly Pair[]): { size: number; eviden
   const before = mean(values.map(([baseline]) => baseline));
   const after = mean(values.map(([, variant]) => variant));
   if (Math.abs(after - before) < cost.negligible || Math.abs(Math.log(after / before)) < MATERIAL) return [];
-  const change = values.flat().every((value) => value > 0)
+  const change = values.every(([baseline, variant]) => baseline > 0 && variant > 0)
     ? changeAsRatio(values)
     : changeAsDifference(values);
   if (change === null) return [];

@@ -17,6 +17,14 @@ function extreme(results: readonly Result[], verdict: Verdict): string {
   return ` (${lead}${most.test}, ${size})`;
 }
 
+/** Where nothing is settled, the range of the estimates is all there is to say. */
+function estimateRange(results: readonly Result[]): string {
+  const estimates = results.flatMap(({ relative }) => relative?.estimate ?? []).sort((a, b) => a - b);
+  if (estimates.length === 0) return "";
+  const ends = new Set([estimates[0], estimates.at(-1)].map((estimate) => `${formatRatio(estimate)}×`));
+  return ` (estimated at ${[...ends].join(" to ")})`;
+}
+
 function sentence(variant: string, results: readonly Result[], { baseline, margin }: Table): string {
   const byVerdict = groupBy(results, ({ relative }) => relative?.verdict);
   const noun = new Set(results.map(({ clients }) => clients)).size > 1 ? "comparison" : "test";
@@ -26,7 +34,8 @@ function sentence(variant: string, results: readonly Result[], { baseline, margi
       const found = byVerdict.get(verdict) ?? [];
       const count = index === 0 ? `${found.length} of ${plural(results.length, noun)}` : found.length;
       if (verdict === "same") return `the same within ${formatPercent(margin)} in ${count}`;
-      return `${verdict} in ${count}${verdict === "unsure" ? "" : extreme(found, verdict)}`;
+      if (verdict === "unsure") return `unsure in ${count}${index === 0 ? estimateRange(found) : ""}`;
+      return `${verdict} in ${count}${extreme(found, verdict)}`;
     });
   return `${variant} against ${baseline}: ${formatList(clauses)}.`;
 }

@@ -63,7 +63,7 @@ function findDamage(baseline: Side, variant: Side, pairs: readonly Pair[]): stri
     if (failures.length > 0) return `${info.name} lost ${plural(failures.length, "sample")}`;
   }
   if (pairs.length === 0) return "no round has a sample of both sides";
-  const stalled = pairs.flat().find((sample) => sample.rate <= 0);
+  const stalled = [...variant.samples, ...baseline.samples].find((sample) => sample.rate <= 0);
   return stalled ? `${stalled.variant} had a rate of 0 in a round` : null;
 }
 

@@ -1,0 +1,52 @@
+import { stringify } from "csv-stringify/sync";
+import { METRICS } from "../analysis/index.js";
+import type { Report, Result } from "../model/result.js";
+import { printable } from "./document.js";
+
+type Column = [
+  name: string,
+  read: (result: Result, report: Report) => string | number | boolean | null | undefined,
+];
+
+const FIELDS = [
+  "suite",
+  "test",
+  "group",
+  "clients",
+  "variant",
+  "unit",
+  "rounds",
+  "ops",
+  "errors",
+  "retries",
+  "rate",
+] as const;
+const RELATIVE_FIELDS = ["low", "high", "verdict", "reason", "roundsToSettle", "secondsToSettle"] as const;
+
+const COLUMNS: Column[] = [
+  ...FIELDS.map((field): Column => [field, (result) => result[field]]),
+  ["baseline", (_, report) => report.baseline],
+  ["relative", ({ relative }) => relative?.estimate],
+  ...RELATIVE_FIELDS.map((field): Column => [field, ({ relative }) => relative?.[field]]),
+  ["io", ({ io }) => io],
+  ["slaTarget", ({ sla }) => sla?.target],
+  ["slaAchieved", ({ sla }) => sla?.achieved],
+  ["slaMet", ({ sla }) => sla?.met],
+  ["latencyP50Us", ({ latencyUs }) => latencyUs?.p50],
+  ["latencyP95Us", ({ latencyUs }) => latencyUs?.p95],
+  ["latencyP99Us", ({ latencyUs }) => latencyUs?.p99],
+  ["latencyMaxUs", ({ latencyUs }) => latencyUs?.max],
+  ...METRICS.map(({ name }): Column => [name, ({ metrics }) => metrics[name]]),
+  ["evidence", ({ evidence }) => evidence?.map(({ text }) => text).join("; ")],
+];
+
+/** A row per result. What was not measured is an empty cell. */
+export function renderCsv(report: Report): string {
+  const rows = report.results.map((result) => COLUMNS.map(([, read]) => read(result, report)));
+  return stringify([COLUMNS.map(([name]) => name), ...rows], {
+    escape_formulas: true,
+    // Spreadsheets in many locales also split at semicolons, which could start a formula inside a name.
+    quoted_match: ";",
+    cast: { boolean: String, string: printable },
+  });
+}

@@ -1,0 +1,42 @@
+import { type AnalysisOptions, analyse } from "../analysis/index.js";
+import { InputError } from "../model/errors.js";
+import { didYouMean } from "../model/nearest.js";
+import type { Run } from "../model/run.js";
+import { renderCsv } from "./csv.js";
+import { renderMarkdown } from "./markdown.js";
+import { renderPlain } from "./plain.js";
+import { buildSections } from "./sections/index.js";
+import { renderText } from "./text.js";
+
+export const FORMATS = ["text", "markdown", "csv", "json", "plain"] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface RenderOptions extends AnalysisOptions {
+  /** For `text`: use ANSI colours. The default is not to. */
+  color?: boolean;
+  /** For `text`: the columns to fit. The default is 100. */
+  width?: number;
+}
+
+const DEFAULT_WIDTH = 100;
+
+const RENDERERS: Record<Format, (run: Run, options: RenderOptions) => string> = {
+  text: (run, options) =>
+    renderText(buildSections(run, analyse(run, options)), {
+      color: options.color ?? false,
+      // A terminal of unknown size reports 0 columns.
+      width: Math.floor(options.width || DEFAULT_WIDTH),
+    }),
+  markdown: (run, options) => renderMarkdown(buildSections(run, analyse(run, options))),
+  csv: (run, options) => renderCsv(analyse(run, options)),
+  json: (run, options) => `${JSON.stringify(analyse(run, options), null, 2)}\n`,
+  plain: (run, options) => renderPlain(analyse(run, options)),
+};
+
+/** The whole report, ending in a line break. */
+export function render(run: Run, format: Format, options: RenderOptions = {}): string {
+  if (!FORMATS.includes(format)) {
+    throw new InputError(`There is no report format "${format}". ${didYouMean(String(format), FORMATS)}`);
+  }
+  return RENDERERS[format](run, options);
+}

@@ -1,0 +1,27 @@
+import { groupBy } from "../analysis/cells.js";
+import type { Report } from "../model/result.js";
+import { printable } from "./document.js";
+import { byClients, columnName, rivalsOf } from "./sections/slices.js";
+
+/** Mark Callaghan's `Relative to:` layout, for mailing lists. */
+export function renderPlain(report: Report): string {
+  const rivals = rivalsOf(report);
+  const columns = rivals.map((_, index) => columnName(index));
+  const legend = [
+    `Relative to: ${report.baseline}`,
+    ...rivals.map((name, index) => `${columns[index]} : ${name}`),
+  ];
+  const tables = byClients(report).flatMap(({ results, suffix }) =>
+    [...groupBy(results, ({ group }) => group)].map(([group, members]) => [
+      [...columns, `--> ${group}${suffix}`],
+      ...[...groupBy(members, ({ test }) => test)].map(([test, row]) => [
+        ...row.flatMap(({ relative }) => (relative ? (relative.estimate?.toFixed(2) ?? "NA") : [])),
+        test,
+      ]),
+    ]),
+  );
+  const paragraphs = [legend.map((line) => [line]), ...tables].map((lines) =>
+    lines.map((cells) => cells.map(printable).join("\t")).join("\n"),
+  );
+  return `${paragraphs.join("\n\n")}\n`;
+}

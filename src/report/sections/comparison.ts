@@ -1,0 +1,160 @@
+import { groupBy } from "../../analysis/cells.js";
+import { UNASKED_SETTINGS } from "../../analysis/differences.js";
+import { sum } from "../../analysis/statistics.js";
+import type { Report, Result } from "../../model/result.js";
+import { formatSeconds, plural } from "../../model/units.js";
+import { headingRow, type Row, type Section, table } from "../document.js";
+import { formatList, formatMicroseconds, formatNumber, formatRatio, MISSING } from "../numbers.js";
+import { columnName, MARK_LEGEND, markedRatio, rivalsOf, type Slice, VERDICT_TONES } from "./slices.js";
+
+const LONGEST_COLUMN_NAME = 10;
+
+function fitHeaders(names: readonly string[]): boolean {
+  return names.every((name) => name.length <= LONGEST_COLUMN_NAME);
+}
+
+/** A heading for each group, a row for each of its tests, and then its geometric mean. */
+function groupedRows(
+  results: readonly Result[],
+  rowOf: (row: Result[], test: string) => Row,
+  meanCells?: (group: string) => string[],
+): Row[] {
+  return [...groupBy(results, ({ group }) => group)].flatMap(([group, members]) => {
+    const rows = [...groupBy(members, ({ test }) => test)].map(([test, row]) => rowOf(row, test));
+    const mean: Row[] =
+      meanCells && rows.length > 1
+        ? [{ cells: [{ text: "geometric mean", tone: "quiet" }, ...meanCells(group)] }]
+        : [];
+    return [headingRow(group), ...rows, ...mean];
+  });
+}
+
+function groupMean({ groups }: Report, group: string, clients: number, variant: string): number | undefined {
+  return groups.find((mean) => mean.group === group && mean.clients === clients && mean.variant === variant)
+    ?.estimate;
+}
+
+/** Differences that the user did not ask for are the same for every test, so they have a section of their own. */
+function explain({ evidence, sla }: Result): string[] {
+  if (evidence === null) return [];
+  const measured = evidence
+    .filter(({ kind }) => kind !== "setting" && kind !== "build")
+    .map(({ text }) => text);
+  const asked = evidence.filter(({ kind, subject }) => kind === "setting" && subject !== UNASKED_SETTINGS);
+  if (sla?.met === false) {
+    measured.unshift(
+      `missed its SLA: wrote ${formatNumber(sla.achieved)} of ${formatNumber(sla.target)} rows/s`,
+    );
+  }
+  return [
+    ...(measured.length > 0 ? measured : ["nothing measured differs"]),
+    ...(asked.length > 0 ? [asked.map(({ text }) => text).join("; ")] : []),
+  ];
+}
+
+function comparisonRow(test: string, baseline: Result | undefined, result: Result | undefined): Row {
+  const { estimate, low = null, high = null, verdict = "unsure" } = result?.relative ?? {};
+  const tone = VERDICT_TONES[verdict];
+  const cpu = [baseline, result].map((side) => formatNumber(side?.metrics.serverCpuUsPerOp));
+  return {
+    cells: [
+      test,
+      formatNumber(baseline?.rate),
+      formatNumber(result?.rate),
+      verdict === "same" ? formatRatio(estimate) : { text: formatRatio(estimate), tone },
+      low === null ? MISSING : `${formatRatio(low, 3)}–${formatRatio(high, 3)}`,
+      { text: verdict, tone },
+      cpu.every((figure) => figure === MISSING) ? MISSING : cpu.join(" → "),
+    ],
+    notes: result ? explain(result) : [],
+  };
+}
+
+function settling(results: readonly Result[]): string {
+  const rounds = results.flatMap(({ relative }) => relative?.roundsToSettle ?? []).sort((a, b) => a - b);
+  const [half, most] = [rounds[Math.ceil(rounds.length / 2) - 1], rounds.at(-1)];
+  if (half === undefined || most === undefined) return "";
+  const seconds = sum(results.map(({ relative }) => relative?.secondsToSettle ?? 0));
+  const which =
+    rounds.length < results.length ? `${rounds.length} of them` : rounds.length === 1 ? "it" : "them";
+  const time = seconds > 0 ? ` (at least ${formatSeconds(seconds)} of measuring)` : "";
+  const sooner = half < most ? `, and ${half} would settle half` : "";
+  return ` About ${plural(most, "more round")}${time} would settle ${which}${sooner}.`;
+}
+
+function unsureLines(results: readonly Result[]): string[] {
+  const unsure = results.filter(({ relative }) => relative?.verdict === "unsure");
+  return [...groupBy(unsure, ({ relative }) => relative?.reason)].map(([reason, own]) => {
+    const tests =
+      own.length > 1 && own.length === results.length
+        ? "every test"
+        : formatList(
+            own.map(({ test }) => test),
+            3,
+          );
+    return `Unsure of ${tests}: ${reason}.${settling(own)}`;
+  });
+}
+
+/** One variant against the baseline, with the evidence under each change. */
+export function comparisonSection(
+  report: Report,
+  { results, clients, suffix }: Slice,
+  variant: string,
+): Section {
+  const names = [report.baseline, variant];
+  const rows = groupedRows(
+    results,
+    (row, test) => {
+      const [baseline, own] = names.map((name) => row.find((result) => result.variant === name));
+      return comparisonRow(test, baseline, own);
+    },
+    (group) => ["", "", formatRatio(groupMean(report, group, clients, variant))],
+  );
+  const rates = fitHeaders(names) ? names : ["baseline", "variant"];
+  return {
+    title: `${variant} against ${report.baseline}${suffix}`,
+    rank: "results",
+    blocks: [
+      table(["test", ...rates, "rQPS", "interval", "verdict", "server µs/op"], rows),
+      { kind: "list", lines: unsureLines(results.filter((result) => result.variant === variant)) },
+    ],
+  };
+}
+
+/** Every variant's ratio side by side. */
+export function overviewSection(report: Report, { results, clients, suffix }: Slice): Section {
+  const rivals = rivalsOf(report);
+  const named = fitHeaders(rivals);
+  const rows = groupedRows(
+    results,
+    (row, test) => ({ cells: [test, ...row.filter(({ relative }) => relative).map(markedRatio)] }),
+    // The spaces stand where the other rows have their marks.
+    (group) => rivals.map((variant) => `${formatRatio(groupMean(report, group, clients, variant))}  `),
+  );
+  return {
+    title: `Relative to ${report.baseline}${suffix}`,
+    rank: "overview",
+    blocks: [
+      { kind: "list", lines: named ? [] : rivals.map((name, index) => `${columnName(index)}: ${name}`) },
+      table(["test", ...(named ? rivals : rivals.map((_, index) => columnName(index)))], rows),
+      { kind: "lines", lines: [{ text: MARK_LEGEND, tone: "quiet" }] },
+    ],
+  };
+}
+
+/** For a run of one variant. */
+export function soloSection({ baseline }: Report, { results, suffix }: Slice): Section {
+  const rows = groupedRows(results, ([result], test) => ({
+    cells: [
+      test,
+      formatNumber(result?.rate),
+      formatMicroseconds(result?.latencyUs?.p50),
+      formatMicroseconds(result?.latencyUs?.p99),
+      formatNumber(result?.metrics.serverCpuUsPerOp),
+      formatNumber(result?.metrics.clientCpuUsPerOp),
+    ],
+  }));
+  const header = ["test", "rate", "median", "99th pct", "server µs/op", "client µs/op"];
+  return { title: baseline + suffix, rank: "results", blocks: [table(header, rows)] };
+}

@@ -1,0 +1,94 @@
+import { configurationEvidence } from "../../analysis/differences.js";
+import { hasLayoutBias, LAYOUT_ALLOWANCE } from "../../analysis/verdict.js";
+import type { Report } from "../../model/result.js";
+import type { Run, VariantInfo } from "../../model/run.js";
+import { plural } from "../../model/units.js";
+import type { Section } from "../document.js";
+import { formatFixed, formatList, formatNumber, formatPercent } from "../numbers.js";
+import { unitsLine } from "./slices.js";
+
+function rivalPairs({ manifest: { variants } }: Run, report: Report): [VariantInfo, VariantInfo][] {
+  const baseline = variants.find(({ name }) => name === report.baseline);
+  return variants.flatMap((variant) => (baseline && variant !== baseline ? [[baseline, variant]] : []));
+}
+
+export function differenceSections(run: Run, report: Report): Section[] {
+  const lines = rivalPairs(run, report).flatMap(([baseline, variant]) => {
+    const texts = configurationEvidence(baseline, variant).map(({ text }) => text);
+    return texts.length === 0 ? [] : [`${variant.name}: ${texts.join("; ")}`];
+  });
+  const title = `Settings and builds that differ from ${report.baseline}`;
+  return lines.length === 0 ? [] : [{ title, rank: "results", blocks: [{ kind: "list", lines }] }];
+}
+
+function methodLine({ manifest: { experiment, schedule }, samples }: Run): string {
+  const rounds = plural(new Set(samples.map(({ round }) => round)).size, "round");
+  if (experiment === null) return `Imported, ${rounds}: rqps did not control these runs.`;
+  const { suite, clients, tables, rows, durationSeconds, seed } = experiment;
+  const parts = [
+    `Suite ${suite}`,
+    `${schedule} schedule`,
+    rounds,
+    `duration ${formatNumber(durationSeconds).replace(/\.0+$/, "")} s`,
+    clients.length === 1
+      ? plural(clients[0] ?? 0, "client")
+      : `${formatList(clients.map(String), Infinity)} clients`,
+    suite === "insert"
+      ? `${formatFixed(rows, 0)} rows a table`
+      : `${plural(tables, "table")} of ${plural(rows, "row")}`,
+    `seed ${seed}`,
+  ];
+  return `${parts.join(", ")}.`;
+}
+
+function versionLines({ manifest: { variants } }: Run): string[] {
+  const known = variants.flatMap(({ name, engine, version, source }) =>
+    version === null ? [] : [`${name} is ${engine} ${version} (${source})`],
+  );
+  return known.length === 0 ? [] : [`${known.join("; ")}.`];
+}
+
+function pinningLines({ manifest, samples }: Run): string[] {
+  if (manifest.experiment === null) return [];
+  const pinned = samples.filter((sample) => sample.status === "ok" && sample.pinnedCpu !== null);
+  if (pinned.length === 0) return ["Nothing was pinned to a CPU."];
+  const tests = plural(new Set(pinned.map(({ test }) => test)).size, "one-client test");
+  return [`Client and backend were pinned to one CPU in ${tests}.`];
+}
+
+function ioLines({ results }: Report): string[] {
+  const bound = new Set(results.filter(({ io }) => io === "io-bound").map(({ test }) => test));
+  const cached = results.some(({ io, test }) => io === "cached" && !bound.has(test));
+  if (bound.size === 0) return cached ? ["By measured reads, every test was cached."] : [];
+  const which = cached
+    ? `IO-bound: ${formatList([...bound], Infinity)}; the rest cached`
+    : "every test was IO-bound";
+  return [`By measured reads, ${which}.`];
+}
+
+function statisticsLines(run: Run, report: Report): string[] {
+  const pairs = rivalPairs(run, report);
+  if (pairs.length === 0) return [];
+  const widened = pairs.filter((pair) => hasLayoutBias(...pair)).map(([, variant]) => variant.name);
+  const allowance = `Intervals of ${formatList(widened)} include ${formatPercent(LAYOUT_ALLOWANCE)} for code layout.`;
+  return [
+    `rQPS is the rate over the baseline's: above 1 is faster. All intervals hold together with 95% confidence; the margin is ${formatPercent(report.margin)}.`,
+    ...(widened.length > 0 ? [allowance] : []),
+  ];
+}
+
+export function conditionsSection(run: Run, report: Report): Section {
+  const facts = [...pinningLines(run), ...ioLines(report)];
+  const lines = [
+    methodLine(run),
+    ...versionLines(run),
+    ...(report.results.length > 0
+      ? [facts.join(" "), unitsLine(report.results), ...statisticsLines(run, report)]
+      : []),
+  ];
+  return {
+    title: "How it was measured",
+    rank: "essential",
+    blocks: [{ kind: "list", lines: lines.filter(Boolean) }],
+  };
+}
