@@ -1,5 +1,5 @@
 import type { Column, Dialect, Table } from "../../model/dialect.js";
-import { separated } from "../../model/statement.js";
+import { type Sql, separated } from "../../model/statement.js";
 
 function columnDefinition(column: Column): string {
   const byDefault = column.default === undefined ? "" : ` DEFAULT ${column.default}`;
@@ -19,7 +19,7 @@ function createPartitions(table: Table): string[] {
 }
 
 export const postgresDialect: Dialect = {
-  createTable(table) {
+  createTable(table): string[] {
     const { name, primaryKey, idCache } = table;
     const parts = table.columns.map(columnDefinition);
     if (primaryKey) parts.push(`PRIMARY KEY (${primaryKey})`);
@@ -44,7 +44,7 @@ export const postgresDialect: Dialect = {
 
   vacuum: "VACUUM",
 
-  namedQuery({ name, table, columns, filter, valueType }) {
+  namedQuery({ name, table, columns, filter, valueType }): { setup: string[]; sql: Sql } {
     const values = filter.filter((part) => typeof part !== "string");
     let position = 0;
     const body = filter.map((part) => (typeof part === "string" ? part : `$${++position}`)).join("");

@@ -116,7 +116,7 @@ export const insert: Suite = {
   ],
   tests: describeSteps,
 
-  problems({ options }) {
+  problems({ options }): string[] {
     const rates = writeRates(options);
     const problems: string[] = [];
     if (new Set(rates).size < rates.length)

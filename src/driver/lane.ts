@@ -1,0 +1,120 @@
+import { WIRES } from "../engines/wires.js";
+import type { Stream } from "../model/statement.js";
+import { clock } from "./clock.js";
+import { Link } from "./link.js";
+import { EventedLoop, Runner, runBlocking, type Turn } from "./loops.js";
+import { firstDueMs } from "./pacing.js";
+import type { AssignedClient, Opened, OpenRequest, Slice, SliceOutcome, Totals } from "./protocol.js";
+import { Ledger, Session } from "./session.js";
+import { Marks } from "./values.js";
+
+interface OpenClient {
+  index: number;
+  marks: Marks;
+  runners: Runner[];
+}
+
+/** A thread's share of one step on one server. */
+export class Lane {
+  readonly #request: OpenRequest;
+  readonly #ledger = new Ledger();
+  readonly #links: Link[] = [];
+  readonly #clients: OpenClient[] = [];
+  #runners: Runner[] = [];
+  #blocking: Runner | null = null;
+
+  constructor(request: OpenRequest) {
+    this.#request = request;
+  }
+
+  async open(): Promise<Opened> {
+    // In turn, because hundreds of logins at once would overflow the server's listen queue.
+    for (const client of this.#request.clients) this.#clients.push(await this.#openClient(client));
+    this.#runners = this.#clients.flatMap((client) => client.runners);
+    const [only, ...others] = this.#runners;
+    if (only && others.length === 0 && only.intervalMs === 0 && only.session.link.block())
+      this.#blocking = only;
+    return {
+      sessionIds: this.#clients.map(({ runners }) => runners.map(({ session }) => session.link.sessionId)),
+    };
+  }
+
+  async run(slice: Slice): Promise<SliceOutcome> {
+    const { halt, stepMs } = this.#request;
+    for (const { index, runners } of this.#clients) {
+      for (const runner of runners) runner.cap = capOf(runner.session.stream, slice, index);
+    }
+    const start = clock();
+    const haltWhenSpent = stepMs !== null && slice.record;
+    const turn: Turn = { deadline: slice.deadline, halt, haltWhenSpent, end: start, headlineEnd: start };
+    this.#ledger.recording = slice.record;
+    this.#ledger.origin = start - slice.elapsedMs;
+    try {
+      if (this.#blocking) runBlocking(this.#blocking, turn);
+      else await new EventedLoop(this.#runners, this.#ledger, turn).run();
+    } catch (error) {
+      Atomics.store(halt, 0, 1);
+      throw error;
+    }
+    return {
+      start,
+      end: turn.end,
+      headlineEnd: turn.headlineEnd,
+      iterations: this.#clients.map(({ runners }) => runners[0]?.session.iterations ?? 0),
+      spent: this.#runners.every((runner) => runner.spent),
+    };
+  }
+
+  async execute(sql: string): Promise<void> {
+    await Promise.all(this.#links.map((link) => link.query(sql)));
+  }
+
+  collect(): Totals {
+    const { ops, retries, iterations, tallies } = this.#ledger;
+    return {
+      ops,
+      retries,
+      latency: iterations.result(),
+      statements: [...tallies].flatMap(([label, { kind, rows, latency }]) => {
+        const result = latency.result();
+        return result ? [{ label, kind, rows, latency: result }] : [];
+      }),
+      series: this.#clients.flatMap(({ index, runners }) =>
+        runners
+          .filter(({ session: { stream } }) => stream.headline || stream.of !== "ops")
+          .map(({ session }) => ({ client: index + 1, of: session.stream.of, ...session.series.result() })),
+      ),
+      marks: this.#clients[0]?.marks ?? new Marks(),
+    };
+  }
+
+  close(): void {
+    for (const link of this.#links.splice(0)) link.close();
+  }
+
+  async #openClient({ index, streams, sentAt }: AssignedClient): Promise<OpenClient> {
+    const { endpoint, seed, clientCount, stepMs } = this.#request;
+    const wire = WIRES[endpoint.engine];
+    const marks = new Marks();
+    const runners: Runner[] = [];
+    for (const [position, stream] of streams.entries()) {
+      const slot = sentAt.subarray(position, position + 1);
+      slot[0] = clock();
+      const link = await Link.open(wire, endpoint);
+      this.#links.push(link);
+      const parts = { wire, link, stream, marks, ledger: this.#ledger, sentAt: slot };
+      const session = await Session.prepare({ ...parts, seed: `${seed}/${index}/${position}` });
+      slot[0] = 0;
+      runners.push(new Runner(session, firstDueMs(stream, stepMs, index / clientCount)));
+    }
+    for (const runner of runners) runner.siblings = runners;
+    return { index, marks, runners };
+  }
+}
+
+function capOf(stream: Stream, slice: Slice, client: number): number {
+  return Math.min(
+    Math.floor((stream.limit ?? Infinity) * slice.limitShare),
+    slice.targets?.[client] ?? Infinity,
+  );
+}

@@ -1,0 +1,140 @@
+import { readSync, writeSync } from "node:fs";
+import { Socket } from "node:net";
+import type { Endpoint } from "../model/engine.js";
+import { codeOf, messageOf } from "../model/errors.js";
+import type { ReplyScanner, Wire } from "../model/wire.js";
+import { StatementFailure } from "./failure.js";
+
+/** Shared by the thread's connections: a chunk is scanned before the next is read. */
+const CHUNK = Buffer.allocUnsafeSlow(256 * 1024);
+
+/** The parts of libuv's stream that Node has no public name for. */
+interface StreamHandle {
+  fd: number;
+  readStop(): void;
+  setBlocking(blocking: boolean): number;
+}
+
+/** A logged-in connection whose bytes are ours. It starts on the event loop and can switch to blocking I/O. */
+export class Link {
+  readonly scanner: ReplyScanner;
+  sessionId = 0;
+  /** On the event loop: called when a reply is complete, or the connection is lost. */
+  onReply: () => void = ignore;
+  onLost: (failure: StatementFailure) => void = ignore;
+
+  readonly #wire: Wire;
+  readonly #socket: Socket;
+  #fd = -1;
+  #loggedIn = false;
+  #blocking = false;
+
+  private constructor(wire: Wire) {
+    this.#wire = wire;
+    this.scanner = wire.newScanner();
+    const callback = (length: number): boolean => {
+      if (!this.#loggedIn) this.#socket.emit("data", Buffer.from(CHUNK.subarray(0, length)));
+      else if (this.scanner.scan(CHUNK, length)) this.onReply();
+      return true;
+    };
+    this.#socket = new Socket({ onread: { buffer: CHUNK, callback } } as ConstructorParameters<
+      typeof Socket
+    >[0]);
+    this.#socket.on("error", ignore).on("close", () => {
+      this.#fd = -1;
+      this.onLost(this.#lost());
+    });
+  }
+
+  static async open(wire: Wire, endpoint: Endpoint): Promise<Link> {
+    const link = new Link(wire);
+    try {
+      link.sessionId = await wire.handshake(endpoint, link.#socket);
+    } catch (error) {
+      link.#socket.destroy();
+      throw new StatementFailure(codeOf(error) ?? "connect", `could not connect: ${messageOf(error)}`);
+    }
+    link.#loggedIn = true;
+    link.#fd = link.#handle()?.fd ?? -1;
+    return link;
+  }
+
+  /** Takes the socket off the event loop. Returns false where the platform gives no descriptor. */
+  block(): boolean {
+    const handle = this.#handle();
+    if (!handle || this.#fd < 0 || handle.setBlocking(true) !== 0) return false;
+    handle.readStop();
+    this.#blocking = true;
+    return true;
+  }
+
+  send(buffer: Buffer, length: number): void {
+    let sent = 0;
+    try {
+      while (sent < length && this.#fd >= 0) sent += writeSync(this.#fd, buffer, sent, length - sent, null);
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") throw this.#lost();
+    }
+    if (sent === length) return;
+    if (this.#socket.destroyed) throw this.#lost();
+    // The buffer stays as it is until the reply has come.
+    this.#socket.write(buffer.subarray(sent, length));
+  }
+
+  /** Blocking I/O only: returns once the reply is complete. */
+  receive(): void {
+    for (;;) {
+      let length: number;
+      try {
+        length = readSync(this.#fd, CHUNK, 0, CHUNK.length, null);
+      } catch {
+        throw this.#lost();
+      }
+      if (length === 0) throw this.#lost();
+      if (this.scanner.scan(CHUNK, length)) return;
+    }
+  }
+
+  /** An untimed round trip. */
+  async request(message: Buffer, capture = false): Promise<void> {
+    this.scanner.expect(capture);
+    this.send(message, message.length);
+    if (this.#blocking) this.receive();
+    else {
+      await new Promise<void>((resolve, reject) => {
+        this.onReply = resolve;
+        this.onLost = reject;
+      });
+    }
+    const { errorCode, errorMessage } = this.scanner;
+    if (errorCode !== null) throw new StatementFailure(errorCode, errorMessage);
+  }
+
+  query(sql: string, capture = false): Promise<void> {
+    const encoder = this.#wire.literal([sql]);
+    return this.request(encoder.buffer.subarray(0, encoder.encode()), capture);
+  }
+
+  close(): void {
+    this.onLost = ignore;
+    try {
+      this.send(this.#wire.goodbye, this.#wire.goodbye.length);
+    } catch {
+      // The server has gone already.
+    }
+    this.#socket.destroy();
+  }
+
+  #handle(): StreamHandle | null {
+    return (this.#socket as unknown as { _handle: StreamHandle | null })._handle;
+  }
+
+  /** A server that ends a session says why first, if it can. */
+  #lost(): StatementFailure {
+    const { errorCode, errorMessage } = this.scanner;
+    if (errorCode !== null) return new StatementFailure(errorCode, errorMessage);
+    return new StatementFailure("connection-lost", "the server closed the connection");
+  }
+}
+
+function ignore(): void {}

@@ -1,0 +1,160 @@
+import { WIRES } from "../engines/wires.js";
+import type { Endpoint } from "../model/engine.js";
+import type { TestStep } from "../model/step.js";
+import { clock } from "./clock.js";
+import { StatementFailure } from "./failure.js";
+import type { AssignedClient, Slice, SliceOutcome, Totals } from "./protocol.js";
+import type { Thread } from "./threads.js";
+import { mergeTotals } from "./totals.js";
+
+/** How long a server has to answer a cancel request before it counts as hung. */
+const GRACE_MS = 5000;
+/** Warm-up may use this much of a stream's limit, so that most of it is left to measure. */
+const WARMUP_SHARE = 0.2;
+
+export interface LoadOptions {
+  endpoint: Endpoint;
+  step: TestStep;
+  seed: string;
+  timeoutSeconds: number;
+  /** Must make the server drop its connections: nothing else frees a thread that is blocked on one. */
+  onHung(): void;
+}
+
+let lanesMade = 0;
+
+/** One step's clients on one server. It moves only while one of its run methods is pending. */
+export class Load {
+  /** The variant's own clock: measured time so far. */
+  seconds = 0;
+  /** Whether there is no more work that could be measured. */
+  spent = false;
+  /** By client, measured or not. */
+  readonly iterations: number[];
+
+  readonly #options: LoadOptions;
+  readonly #threads: Thread[];
+  readonly #lane = lanesMade++;
+  readonly #halt = new Int32Array(new SharedArrayBuffer(4));
+  readonly #clients: AssignedClient[];
+  readonly #sessionIds: number[][] = [];
+  readonly #watchdog: NodeJS.Timeout;
+  /** When the pending untimed call began, or 0. */
+  #calledAt = 0;
+  #overdueSince = 0;
+
+  constructor(threads: Thread[], options: LoadOptions) {
+    this.#threads = threads;
+    this.#options = options;
+    this.#clients = options.step.clients.map((streams, index) => ({
+      index,
+      streams,
+      sentAt: new Float64Array(new SharedArrayBuffer(8 * streams.length)),
+    }));
+    this.iterations = this.#clients.map(() => 0);
+    const checkMs = Math.min(1000, Math.max(10, options.timeoutSeconds * 250));
+    this.#watchdog = setInterval(() => this.#checkDeadlines(), checkMs).unref();
+  }
+
+  get sessionIds(): number[] {
+    return this.#sessionIds.flat();
+  }
+
+  async open(): Promise<void> {
+    const { endpoint, seed, step } = this.#options;
+    const stepMs = step.seconds === null ? null : step.seconds * 1000;
+    const common = { endpoint, seed, stepMs, clientCount: this.#clients.length, halt: this.#halt };
+    await this.#onAll(async (thread, clients) => {
+      const { sessionIds } = await thread.call("open", this.#lane, { ...common, clients });
+      for (const [position, { index }] of clients.entries())
+        this.#sessionIds[index] = sessionIds[position] ?? [];
+    });
+  }
+
+  /** Runs and records for about this long: a slice holds whole iterations. */
+  async measure(seconds: number): Promise<void> {
+    const outcomes = await this.#run(seconds, { record: true, limitShare: 1, targets: null });
+    const timed = this.#options.step.seconds !== null;
+    const start = Math.min(...outcomes.map((outcome) => outcome.start));
+    const end = Math.max(...outcomes.map((outcome) => (timed ? outcome.headlineEnd : outcome.end)));
+    this.seconds += (end - start) / 1000;
+    this.spent = this.#halt[0] !== 0 || outcomes.every((outcome) => outcome.spent);
+  }
+
+  /** Runs unrecorded for at most about this long. Returns whether every client has reached its target. */
+  async warm(seconds: number, targets: number[] | null): Promise<boolean> {
+    const outcomes = await this.#run(seconds, { record: false, limitShare: WARMUP_SHARE, targets });
+    return outcomes.every((outcome) => outcome.spent);
+  }
+
+  /** As `warm`, but free to use up the streams' limits. */
+  async catchUp(seconds: number, targets: number[]): Promise<boolean> {
+    const outcomes = await this.#run(seconds, { record: false, limitShare: 1, targets });
+    return outcomes.every((outcome) => outcome.spent);
+  }
+
+  /** Untimed SQL on every connection. */
+  async execute(sql: string): Promise<void> {
+    this.#calledAt = clock();
+    await this.#onAll((thread) => thread.call("execute", this.#lane, sql));
+    this.#calledAt = 0;
+  }
+
+  async collect(): Promise<Totals> {
+    return mergeTotals(await this.#onAll((thread) => thread.call("collect", this.#lane)), this.seconds);
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#watchdog);
+    await Promise.allSettled(this.#threads.map((thread) => thread.call("close", this.#lane)));
+  }
+
+  #run(seconds: number, how: Pick<Slice, "record" | "limitShare" | "targets">): Promise<SliceOutcome[]> {
+    this.#halt[0] = 0;
+    const slice: Slice = { ...how, deadline: clock() + seconds * 1000, elapsedMs: this.seconds * 1000 };
+    return this.#onAll(async (thread, clients) => {
+      const outcome = await thread.call("run", this.#lane, slice);
+      for (const [position, { index }] of clients.entries())
+        this.iterations[index] = outcome.iterations[position] ?? 0;
+      return outcome;
+    });
+  }
+
+  /** Waits for every thread even if one fails, so that none is still loading the server afterwards. */
+  async #onAll<T>(call: (thread: Thread, clients: AssignedClient[]) => Promise<T>): Promise<T[]> {
+    const count = this.#threads.length;
+    const settled = await Promise.allSettled(
+      this.#threads.map((thread, turn) =>
+        call(
+          thread,
+          this.#clients.filter(({ index }) => index % count === turn),
+        ),
+      ),
+    );
+    if (this.#overdueSince > 0) {
+      const { timeoutSeconds } = this.#options;
+      throw new StatementFailure(
+        "timeout",
+        `a statement took over ${timeoutSeconds} s. If that is expected, raise --timeout`,
+      );
+    }
+    return settled.map((result) => {
+      if (result.status === "rejected") throw result.reason;
+      return result.value;
+    });
+  }
+
+  #checkDeadlines(): void {
+    const { endpoint, timeoutSeconds, onHung } = this.#options;
+    const now = clock();
+    const overdue = (since: number): boolean => since > 0 && now - since > timeoutSeconds * 1000;
+    if (this.#overdueSince > 0) {
+      if (now - this.#overdueSince > GRACE_MS) onHung();
+    } else if (overdue(this.#calledAt) || this.#clients.some(({ sentAt }) => sentAt.some(overdue))) {
+      this.#overdueSince = now;
+      this.#halt[0] = 1;
+      // If the server does not even take the request, the grace period ends it.
+      WIRES[endpoint.engine].cancel(endpoint, this.sessionIds).catch(() => {});
+    }
+  }
+}

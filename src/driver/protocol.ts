@@ -1,0 +1,81 @@
+// What the main thread and the workers say to each other. All times are `clock()` milliseconds.
+import type { Endpoint } from "../model/engine.js";
+import type { Latency } from "../model/latency.js";
+import type { Series, StatementTotals } from "../model/sample.js";
+import type { Client } from "../model/statement.js";
+import type { Marks } from "./values.js";
+
+export interface AssignedClient {
+  /** From 0, over all threads. */
+  index: number;
+  streams: Client;
+  /** When each stream sent the statement that it is waiting for, or 0. The main thread watches it. */
+  sentAt: Float64Array;
+}
+
+export interface OpenRequest {
+  endpoint: Endpoint;
+  clients: AssignedClient[];
+  clientCount: number;
+  seed: string;
+  /** The step's measured time; null if it is bounded by work. */
+  stepMs: number | null;
+  /** Anyone sets it to end the current slice for all threads. */
+  halt: Int32Array;
+}
+
+export interface Opened {
+  /** By client, then stream. */
+  sessionIds: number[][];
+}
+
+export interface Slice {
+  deadline: number;
+  /** The variant's own clock at the start. */
+  elapsedMs: number;
+  record: boolean;
+  /** The share of each stream's limit that it may reach. */
+  limitShare: number;
+  /** By client: the iterations, over the connection's life, at which to stop. */
+  targets: number[] | null;
+}
+
+export interface SliceOutcome {
+  start: number;
+  end: number;
+  /** When the last iteration that counts for the rate ended. */
+  headlineEnd: number;
+  /** By the thread's clients, over the life of their first stream. */
+  iterations: number[];
+  /** Whether every stream has reached its limit or target. */
+  spent: boolean;
+}
+
+export interface Totals {
+  ops: number;
+  retries: Record<string, number>;
+  latency: Latency | null;
+  statements: StatementTotals[];
+  series: Series[];
+  /** Of the first client. */
+  marks: Marks;
+}
+
+/** A lane is a thread's share of one step on one server. */
+export interface WorkerCalls {
+  threadId(lane: number): number | null;
+  open(lane: number, request: OpenRequest): Promise<Opened>;
+  run(lane: number, slice: Slice): Promise<SliceOutcome>;
+  execute(lane: number, sql: string): Promise<void>;
+  collect(lane: number): Totals;
+  close(lane: number): void;
+}
+
+export interface Call {
+  id: number;
+  method: keyof WorkerCalls;
+  lane: number;
+  argument: unknown;
+}
+
+export type Answer = { id: number; value: unknown } | { id: number; code: string; message: string };

@@ -1,0 +1,210 @@
+import type { Statement, Stream } from "../model/statement.js";
+import type { Encoder, Wire } from "../model/wire.js";
+import { clock } from "./clock.js";
+import { StatementFailure } from "./failure.js";
+import type { Link } from "./link.js";
+import { ChoiceProgram, type Program, type ReadyStatement, type Tally } from "./program.js";
+import { Random } from "./random.js";
+import { LatencyRecorder, SeriesRecorder } from "./recorders.js";
+import { type Marks, ValueSource } from "./values.js";
+
+const MOST_RETRIES = 100;
+
+/** What a thread's connections to one server record together. */
+export class Ledger {
+  recording = false;
+  /** The `clock()` at which the variant's own clock read zero. It moves on with every slice. */
+  origin = 0;
+  ops = 0;
+  readonly retries: Record<string, number> = {};
+  readonly iterations = new LatencyRecorder();
+  readonly tallies = new Map<string, Tally>();
+
+  tallyOf({ label, kind }: Statement): Tally {
+    const tally = this.tallies.get(label) ?? { kind, rows: 0, latency: new LatencyRecorder() };
+    this.tallies.set(label, tally);
+    return tally;
+  }
+}
+
+export interface SessionParts {
+  wire: Wire;
+  link: Link;
+  stream: Stream;
+  marks: Marks;
+  ledger: Ledger;
+  seed: string;
+  /** One shared slot, for the main thread's deadline check. */
+  sentAt: Float64Array;
+}
+
+/** Runs one stream's iterations on its connection, one statement at a time. It never waits itself. */
+export class Session {
+  readonly link: Link;
+  readonly stream: Stream;
+  readonly series = new SeriesRecorder();
+  /** Finished iterations, recorded or not. */
+  iterations = 0;
+
+  readonly #parts: SessionParts;
+  readonly #ledger: Ledger;
+  readonly #sentAt: Float64Array;
+  readonly #values: ValueSource;
+  readonly #program: Program;
+  readonly #rollback: Encoder;
+  readonly #lookup: Encoder | null;
+  /** What the reply in flight belongs to. */
+  #current: ReadyStatement | "lookup" | "rollback" = "lookup";
+  #iterationStart = 0;
+  #iterationOps = 0;
+  #attempts = 0;
+
+  private constructor(parts: SessionParts, values: ValueSource, program: Program) {
+    this.#parts = parts;
+    this.link = parts.link;
+    this.stream = parts.stream;
+    this.#ledger = parts.ledger;
+    this.#sentAt = parts.sentAt;
+    this.#values = values;
+    this.#program = program;
+    this.#rollback = parts.wire.literal(["ROLLBACK"]);
+    this.#lookup = parts.stream.lookup ? parts.wire.literal([parts.stream.lookup.sql]) : null;
+  }
+
+  /** Runs the stream's set-up and first lookup, and prepares its statements. */
+  static async prepare(parts: SessionParts): Promise<Session> {
+    const { wire, link, stream, ledger } = parts;
+    const random = new Random(parts.seed);
+    const values = new ValueSource(random, parts.marks);
+    for (const sql of stream.setup ?? []) await link.query(sql);
+    const ready = new Map<Statement, ReadyStatement>();
+    for (const statement of new Set(stream.iteration.flat(2))) {
+      const sql = values.parts(statement.sql);
+      const encoder =
+        statement.protocol === "prepared"
+          ? await wire.prepare(sql, ready.size, (message) => link.request(message))
+          : wire.literal(sql);
+      ready.set(statement, { statement, encoder, tally: ledger.tallyOf(statement) });
+    }
+    const program = new ChoiceProgram(
+      stream.iteration,
+      (statement) => ready.get(statement) as ReadyStatement,
+      random,
+    );
+    const session = new Session(parts, values, program);
+    if (stream.lookup) {
+      await link.query(stream.lookup.sql, true);
+      session.#keepLookup();
+    }
+    return session;
+  }
+
+  /** Sends the first statement of an iteration. */
+  begin(): void {
+    const every = this.stream.lookup?.everyIterations ?? 0;
+    if (this.#lookup && this.iterations > 0 && this.iterations % every === 0) {
+      this.#current = "lookup";
+      this.#send(this.#lookup, true);
+    } else this.#beginIteration();
+  }
+
+  /** Takes a complete reply. Returns true if the iteration is over, and has otherwise sent the next statement. */
+  onReply(now: number): boolean {
+    const current = this.#current;
+    if (this.link.scanner.errorCode !== null) this.#onError();
+    else if (current === "lookup") {
+      this.#keepLookup();
+      this.#beginIteration();
+    } else if (current === "rollback") this.#attempt();
+    else {
+      const second = ((now - this.#ledger.origin) / 1000) | 0;
+      this.#confirm(current, now, second);
+      if (this.#sendNext()) return false;
+      this.#endIteration(now, second);
+      return true;
+    }
+    return false;
+  }
+
+  #beginIteration(): void {
+    this.#attempts = 0;
+    this.#attempt();
+    this.#iterationStart = this.#sentAt[0] as number;
+  }
+
+  #attempt(): void {
+    this.#iterationOps = 0;
+    this.#program.restart();
+    this.#sendNext();
+  }
+
+  #sendNext(): boolean {
+    const next = this.#program.next();
+    if (next === null) return false;
+    this.#current = next;
+    this.#values.beginStatement();
+    this.#send(next.encoder, false);
+    return true;
+  }
+
+  #send(encoder: Encoder, capture: boolean): void {
+    const length = encoder.encode();
+    this.link.scanner.expect(capture);
+    this.#sentAt[0] = clock();
+    this.link.send(encoder.buffer, length);
+  }
+
+  #confirm({ statement, tally }: ReadyStatement, now: number, second: number): void {
+    const { rows } = this.link.scanner;
+    if (rows < statement.rows.min || rows > statement.rows.max) throw wrongRows(statement, rows);
+    if (!this.#ledger.recording) return;
+    const us = (now - (this.#sentAt[0] as number)) * 1000;
+    this.#iterationOps += statement.ops === "rows" ? rows : statement.ops;
+    tally.rows += rows;
+    tally.latency.record(us);
+    this.series.statement(second, us);
+  }
+
+  /** Operations count only now, so that a transaction that was rolled back counts for nothing. */
+  #endIteration(now: number, second: number): void {
+    const ledger = this.#ledger;
+    this.iterations++;
+    this.#sentAt[0] = 0;
+    if (!ledger.recording) return;
+    this.series.count(second, this.#iterationOps);
+    if (!this.stream.headline) return;
+    ledger.ops += this.#iterationOps;
+    ledger.iterations.record((now - this.#iterationStart) * 1000);
+  }
+
+  #onError(): void {
+    const { errorMessage, inTransaction } = this.link.scanner;
+    const code = this.link.scanner.errorCode as string;
+    const current = this.#current;
+    if (typeof current === "string" || !this.#parts.wire.retryCodes.includes(code)) {
+      throw new StatementFailure(
+        code,
+        `${typeof current === "string" ? current : current.statement.label}: ${errorMessage}`,
+      );
+    }
+    if (++this.#attempts > MOST_RETRIES) {
+      throw new StatementFailure(code, `${errorMessage}, still after ${MOST_RETRIES} retries`);
+    }
+    const { retries, recording } = this.#ledger;
+    if (recording) retries[code] = (retries[code] ?? 0) + 1;
+    if (inTransaction) {
+      this.#current = "rollback";
+      this.#send(this.#rollback, false);
+    } else this.#attempt();
+  }
+
+  #keepLookup(): void {
+    const { lookup } = this.stream;
+    if (lookup) this.#parts.marks[lookup.into] = Number(this.link.scanner.row[0] ?? 0);
+  }
+}
+
+function wrongRows({ label, rows: { min, max } }: Statement, rows: number): StatementFailure {
+  const expected = min === max ? `${min}` : `${min} to ${max}`;
+  return new StatementFailure("row-count", `${label}: ${rows} rows, where there should be ${expected}`);
+}

@@ -1,0 +1,97 @@
+import type { Encoder, SqlPart, ValueWriter } from "../../../model/wire.js";
+import { append, drawOnce, literalParts, Template } from "../../template.js";
+
+const BIGINT_OID = 20;
+const VARCHAR_OID = 1043;
+const NUL = Buffer.of(0);
+
+function int16(value: number): Buffer {
+  return Buffer.of(value >> 8, value);
+}
+
+function int32(value: number): Buffer {
+  const bytes = Buffer.alloc(4);
+  putInt32(bytes, 0, value);
+  return bytes;
+}
+
+function putInt32(buffer: Buffer, at: number, value: number): void {
+  buffer[at] = value >>> 24;
+  buffer[at + 1] = value >>> 16;
+  buffer[at + 2] = value >>> 8;
+  buffer[at + 3] = value;
+}
+
+export function message(type: string, ...body: Buffer[]): Buffer {
+  const content = Buffer.concat(body);
+  return Buffer.concat([Buffer.from(type), int32(content.length + 4), content]);
+}
+
+const SYNC = message("S");
+/** libpq describes the portal on every execution, so the server does the same work for us as for sysbench. */
+const AFTER_BIND = Buffer.concat([message("D", Buffer.from("P"), NUL), message("E", NUL, int32(0)), SYNC]);
+const BINARY_RESULTS = Buffer.concat([int16(1), int16(1)]);
+
+function nameOf(id: number): Buffer {
+  return Buffer.from(`rqps${id}\0`);
+}
+
+function valuesOf(parts: SqlPart[]): ValueWriter[] {
+  return parts.filter((part) => typeof part !== "string");
+}
+
+export class QueryEncoder implements Encoder {
+  readonly buffer: Buffer;
+  readonly #template: Template;
+
+  constructor(parts: SqlPart[]) {
+    this.#template = new Template([message("Q"), ...literalParts(parts), NUL], 0);
+    this.buffer = this.#template.buffer;
+  }
+
+  encode(): number {
+    const length = this.#template.fill();
+    putInt32(this.buffer, 1, length - 1);
+    return length;
+  }
+}
+
+export function parseMessage(parts: SqlPart[], id: number): Buffer {
+  let position = 0;
+  const sql = parts.map((part) => (typeof part === "string" ? part : `$${++position}`)).join("");
+  const types = valuesOf(parts).map((value) => int32(value.text ? VARCHAR_OID : BIGINT_OID));
+  return Buffer.concat([
+    message("P", nameOf(id), Buffer.from(sql), NUL, int16(types.length), ...types),
+    SYNC,
+  ]);
+}
+
+/** Runs a named statement with text parameters and binary results. */
+export class BindEncoder implements Encoder {
+  readonly buffer: Buffer;
+  readonly #template: Template;
+
+  constructor(parts: SqlPart[], id: number) {
+    const values = valuesOf(parts);
+    const parameters = values.flatMap((value): (Buffer | ValueWriter)[] => {
+      if (!value.constant) return [value];
+      const bytes = drawOnce(value);
+      return [int32(bytes.length), bytes];
+    });
+    const head = [message("B"), NUL, nameOf(id), int16(0), int16(values.length)];
+    this.#template = new Template([...head, ...parameters, BINARY_RESULTS, AFTER_BIND], 4);
+    this.buffer = this.#template.buffer;
+  }
+
+  encode(): number {
+    const { buffer, values, glue, headLength } = this.#template;
+    let at = headLength;
+    for (let index = 0; index < values.length; index++) {
+      const end = (values[index] as ValueWriter).write(buffer, at + 4);
+      putInt32(buffer, at, end - at - 4);
+      at = append(buffer, end, glue[index] as Buffer);
+    }
+    putInt32(buffer, 1, at - AFTER_BIND.length - 1);
+    return at;
+  }
+}

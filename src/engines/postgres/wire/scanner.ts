@@ -1,0 +1,138 @@
+import type { ReplyScanner } from "../../../model/wire.js";
+
+const HEADER_BYTES = 5;
+const DATA_ROW = 0x44;
+const COMMAND_COMPLETE = 0x43;
+const ERROR_RESPONSE = 0x45;
+const READY_FOR_QUERY = 0x5a;
+const IDLE = 0x49;
+
+function int32At(buffer: Buffer, at: number): number {
+  return (
+    ((buffer[at] as number) << 24) |
+    ((buffer[at + 1] as number) << 16) |
+    ((buffer[at + 2] as number) << 8) |
+    (buffer[at + 3] as number)
+  );
+}
+
+/** The number that ends a command tag such as "INSERT 0 50", or 0. */
+function taggedRows(buffer: Buffer, start: number, end: number): number {
+  let rows = 0;
+  for (let at = end - 2, place = 1; at >= start; at--, place *= 10) {
+    const digit = (buffer[at] as number) - 0x30;
+    if (digit < 0 || digit > 9) break;
+    rows += digit * place;
+  }
+  return rows;
+}
+
+function rowValues(buffer: Buffer, start: number): (string | null)[] {
+  let at = start + 2;
+  return Array.from({ length: buffer.readUInt16BE(start) }, () => {
+    const length = int32At(buffer, at);
+    at += 4 + Math.max(length, 0);
+    return length < 0 ? null : buffer.toString("utf8", at - length, at);
+  });
+}
+
+/** Steps from header to header, and reads only the few messages that say how a statement ended. */
+export class PostgresScanner implements ReplyScanner {
+  rows = 0;
+  errorCode: string | null = null;
+  errorMessage = "";
+  inTransaction = false;
+  row: (string | null)[] = [];
+
+  #capture = false;
+  #complete = false;
+  /** The start of a message that a chunk ended in: its header, and its body if that is to be read. */
+  #held = Buffer.alloc(256);
+  #heldLength = 0;
+  /** What is left of a body that is not to be read. */
+  #toSkip = 0;
+
+  expect(capture: boolean): void {
+    this.rows = 0;
+    this.errorCode = null;
+    this.#complete = false;
+    this.#capture = capture;
+    if (capture) this.row = [];
+  }
+
+  scan(chunk: Buffer, length: number): boolean {
+    let at = this.#heldLength > 0 ? this.#finishHeld(chunk, length) : 0;
+    at += this.#toSkip;
+    while (at + HEADER_BYTES <= length) {
+      const type = chunk[at] as number;
+      const end = at + 1 + int32At(chunk, at + 1);
+      if (end < at + HEADER_BYTES) return this.#giveUp();
+      if (!this.#reads(type)) {
+        if (type === DATA_ROW) this.rows++;
+      } else if (end <= length) this.#read(type, chunk, at + HEADER_BYTES, end);
+      else break;
+      at = end;
+    }
+    this.#toSkip = Math.max(0, at - length);
+    if (at < length) this.#hold(chunk, at, length);
+    return this.#complete;
+  }
+
+  #reads(type: number): boolean {
+    if (type === DATA_ROW) return this.#capture;
+    return type === COMMAND_COMPLETE || type === READY_FOR_QUERY || type === ERROR_RESPONSE;
+  }
+
+  #read(type: number, buffer: Buffer, start: number, end: number): void {
+    if (type === COMMAND_COMPLETE) {
+      if (this.rows === 0) this.rows = taggedRows(buffer, start, end);
+    } else if (type === READY_FOR_QUERY) {
+      this.inTransaction = buffer[start] !== IDLE;
+      this.#complete = true;
+    } else if (type === DATA_ROW) {
+      this.rows++;
+      this.row = rowValues(buffer, start);
+    } else {
+      const fields = buffer.toString("utf8", start, end).split("\0");
+      const field = (tag: string): string | undefined =>
+        fields.find((text) => text.startsWith(tag))?.slice(1);
+      this.errorCode = field("C") ?? "XX000";
+      this.errorMessage = field("M") ?? "";
+    }
+  }
+
+  /** Continues the held message. Returns how much of the chunk it took. */
+  #finishHeld(chunk: Buffer, length: number): number {
+    let at = Math.min(length, Math.max(0, HEADER_BYTES - this.#heldLength));
+    this.#hold(chunk, 0, at);
+    if (this.#heldLength < HEADER_BYTES) return at;
+    const type = this.#held[0] as number;
+    const size = 1 + int32At(this.#held, 1);
+    if (size < HEADER_BYTES) this.#giveUp();
+    else if (this.#reads(type)) {
+      const end = Math.min(length, at + size - this.#heldLength);
+      this.#hold(chunk, at, end);
+      if (this.#heldLength < size) return end;
+      this.#read(type, this.#held, HEADER_BYTES, size);
+      at = end;
+    } else {
+      if (type === DATA_ROW) this.rows++;
+      this.#toSkip = size - HEADER_BYTES;
+    }
+    this.#heldLength = 0;
+    return at;
+  }
+
+  #hold(chunk: Buffer, start: number, end: number): void {
+    const needed = this.#heldLength + end - start;
+    if (needed > this.#held.length) this.#held = Buffer.concat([this.#held], 2 * needed);
+    this.#heldLength += chunk.copy(this.#held, this.#heldLength, start, end);
+  }
+
+  #giveUp(): true {
+    this.errorCode = "08P01";
+    this.errorMessage = "the reply is not in the Postgres protocol";
+    this.#complete = true;
+    return true;
+  }
+}

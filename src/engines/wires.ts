@@ -1,0 +1,6 @@
+// Apart from the engines' list, so that worker threads load the codecs and nothing else.
+import type { EngineName } from "../model/experiment.js";
+import type { Wire } from "../model/wire.js";
+import { postgresWire } from "./postgres/wire/index.js";
+
+export const WIRES: Record<EngineName, Wire> = { postgres: postgresWire };

@@ -1,0 +1,53 @@
+// The seam between the driver's timed loop and an engine's protocol. Nothing here allocates per statement.
+import type { Socket } from "node:net";
+import type { Endpoint } from "./engine.js";
+
+/** Draws a value and writes it as ASCII, without quotes. */
+export interface ValueWriter {
+  readonly maxBytes: number;
+  /** Text needs quotes in SQL, but never escaping. */
+  readonly text: boolean;
+  /** Whether every draw is the same, so that it can be encoded ahead. */
+  readonly constant: boolean;
+  /** Returns the offset after the value. */
+  write(buffer: Buffer, at: number): number;
+}
+
+export type SqlPart = string | ValueWriter;
+
+/** One statement's message, encoded ahead but for its values. */
+export interface Encoder {
+  readonly buffer: Buffer;
+  /** Draws fresh values into `buffer` and returns the message's length. */
+  encode(): number;
+}
+
+/** Follows the reply to one message, however it is cut into chunks. */
+export interface ReplyScanner {
+  /** Rows returned, or else affected. */
+  readonly rows: number;
+  readonly errorCode: string | null;
+  readonly errorMessage: string;
+  readonly inTransaction: boolean;
+  /** The last row's text values, if the reply was captured. */
+  readonly row: (string | null)[];
+  /** Call before sending. Capturing is for untimed lookups only. */
+  expect(capture: boolean): void;
+  /** Returns true when the reply is complete. */
+  scan(chunk: Buffer, length: number): boolean;
+}
+
+export interface Wire {
+  /** Connects the socket and logs in. Resolves with the server's id for the session. */
+  handshake(endpoint: Endpoint, socket: Socket): Promise<number>;
+  newScanner(): ReplyScanner;
+  literal(parts: SqlPart[]): Encoder;
+  /** `id` is unique on the connection. `request` sends a message and rejects if the reply is an error. */
+  prepare(parts: SqlPart[], id: number, request: (message: Buffer) => Promise<void>): Promise<Encoder>;
+  /** The message that ends a session. */
+  goodbye: Buffer;
+  /** Errors that mean "roll back and try again". */
+  retryCodes: readonly string[];
+  /** Asks the server to cancel what these sessions are running. */
+  cancel(endpoint: Endpoint, sessionIds: number[]): Promise<void>;
+}
