@@ -1,0 +1,159 @@
+import type { Load } from "../driver/load.js";
+import type { Counters, ProcessCounters } from "../model/counters.js";
+import type { BufferCounts } from "../model/engine.js";
+import type { TimedEvent } from "../model/sample.js";
+import { addHost, type HostProbe, type HostReading, subtractHost } from "../probes/host.js";
+import { subtractProcess } from "../probes/process-tree.js";
+import type { Participant } from "./participant.js";
+
+function difference(after: number | null, before: number | null): number | null {
+  return after === null || before === null || after < before ? null : after - before;
+}
+
+interface Edge {
+  epochSeconds: number;
+  process: ProcessCounters | null;
+  cpuUs: number | null;
+}
+
+export interface Observation {
+  counters: Counters;
+  events: TimedEvent[];
+  waits: Record<string, number>;
+}
+
+/**
+ * Watches one server through one test. The server's own counters span the whole window, its idle
+ * slices included; those of the host and the client are summed over its own slices.
+ */
+export class Observer {
+  readonly #participant: Participant;
+  readonly #host: HostProbe;
+  readonly #waits: Record<string, number> = {};
+  #buffersBefore: BufferCounts = { bufferHits: null, bufferReads: null };
+  #buffersAfter: BufferCounts | null = null;
+  #walBefore: number | null = null;
+  #walBytes: number | null = null;
+  #opened: Edge | null = null;
+  #closed: Edge | null = null;
+  #hostSum: HostReading | null = null;
+  #clientCpuUs = 0;
+  #loadedCpuUs = 0;
+  #memory: Counters["memory"] = null;
+
+  constructor(participant: Participant, host: HostProbe) {
+    this.#participant = participant;
+    this.#host = host;
+  }
+
+  /** Where sessions publish statistics only as they close, the buffer counts span the sessions' lives. */
+  get countsWholeSessions(): boolean {
+    return this.#participant.server.flushStatisticsSql === null;
+  }
+
+  async beforeConnecting(): Promise<void> {
+    if (this.countsWholeSessions) this.#buffersBefore = await this.#participant.server.bufferCounts();
+  }
+
+  async beforeWindow(load: Load): Promise<void> {
+    this.#buffersBefore = (await this.#flushedBufferCounts(load)) ?? this.#buffersBefore;
+    this.#walBefore = await this.#participant.server.walBytes();
+  }
+
+  openWindow(): void {
+    this.#opened = this.#edge();
+  }
+
+  async slice(run: () => Promise<void>, shared: boolean): Promise<void> {
+    const probe = shared ? this.#participant.probe : null;
+    const cpuBefore = probe?.cpuUs() ?? 0;
+    const hostBefore = this.#host.read();
+    const clientBefore = process.cpuUsage();
+    await run();
+    const { user, system } = process.cpuUsage(clientBefore);
+    this.#clientCpuUs += user + system;
+    this.#hostSum = addHost(this.#hostSum, subtractHost(this.#host.read(), hostBefore));
+    this.#loadedCpuUs += (probe?.cpuUs() ?? 0) - cpuBefore;
+  }
+
+  /** Finds processes that will have exited before the window closes. */
+  watchProcesses(): void {
+    this.#participant.probe?.read();
+  }
+
+  async sampleWaits(): Promise<void> {
+    for (const wait of await this.#participant.server.currentWaits())
+      this.#waits[wait] = (this.#waits[wait] ?? 0) + 1;
+  }
+
+  closeWindow(): void {
+    this.#closed = this.#edge();
+  }
+
+  /** `withMemory` costs milliseconds, which matters only to very short samples. */
+  async afterWindow(load: Load, withMemory: boolean): Promise<void> {
+    const { server, probe } = this.#participant;
+    this.#walBytes = difference(await server.walBytes(), this.#walBefore);
+    this.#buffersAfter = await this.#flushedBufferCounts(load);
+    if (withMemory) this.#memory = probe?.memory() ?? null;
+  }
+
+  /** Call once the sessions have ended. `rivalSeconds` is null if no other server was up. */
+  async result(totals: {
+    seconds: number;
+    bufferOps: number;
+    rivalSeconds: number | null;
+    withSizes: boolean;
+  }): Promise<Observation> {
+    const { server } = this.#participant;
+    const [opened, closed] = [this.#opened as Edge, this.#closed as Edge];
+    const buffers = this.#buffersAfter ?? (await server.bufferCounts());
+    const windowCpuUs = difference(closed.cpuUs, opened.cpuUs);
+    const counters: Counters = {
+      clientCpuUs: this.#clientCpuUs,
+      host: this.#hostSum?.host ?? null,
+      device: this.#hostSum?.device ?? null,
+      server: subtractProcess(closed.process, opened.process),
+      memory: this.#memory,
+      database: {
+        walBytes: this.#walBytes,
+        bufferHits: difference(buffers.bufferHits, this.#buffersBefore.bufferHits),
+        bufferReads: difference(buffers.bufferReads, this.#buffersBefore.bufferReads),
+        bufferOps: totals.bufferOps,
+      },
+      sizes: totals.withSizes ? await server.sizes() : null,
+      idle:
+        totals.rivalSeconds === null || windowCpuUs === null
+          ? null
+          : { seconds: totals.rivalSeconds, cpuUs: Math.max(0, windowCpuUs - this.#loadedCpuUs) },
+    };
+    // Slices are spread evenly over the window, so wall time maps onto the variant's clock in proportion.
+    const onOwnClock = (epochSeconds: number): number => {
+      const share =
+        (epochSeconds - opened.epochSeconds) / Math.max(1e-3, closed.epochSeconds - opened.epochSeconds);
+      return Math.min(1, Math.max(0, share)) * totals.seconds;
+    };
+    const events = await server.events(opened.epochSeconds, closed.epochSeconds);
+    return {
+      counters,
+      events: events.map((event) => ({
+        ...event,
+        start: onOwnClock(event.start),
+        end: onOwnClock(event.end),
+      })),
+      waits: this.#waits,
+    };
+  }
+
+  #edge(): Edge {
+    const { probe } = this.#participant;
+    return { epochSeconds: Date.now() / 1000, process: probe?.read() ?? null, cpuUs: probe?.cpuUs() ?? null };
+  }
+
+  async #flushedBufferCounts(load: Load): Promise<BufferCounts | null> {
+    const { server } = this.#participant;
+    if (server.flushStatisticsSql === null) return null;
+    await load.execute(server.flushStatisticsSql);
+    return server.bufferCounts();
+  }
+}

@@ -1,0 +1,60 @@
+import type { Server } from "../model/engine.js";
+import { codeOf, messageOf } from "../model/errors.js";
+import { openProcessTreeProbe, type ProcessTreeProbe } from "../probes/process-tree.js";
+import type { Contender } from "./preparation.js";
+
+export interface Failure {
+  code: string;
+  reason: string;
+}
+
+/** A variant in one round: its fresh server, for as long as that is fit to be measured. */
+export class Participant {
+  readonly contender: Contender;
+  /** Set once it cannot go on in this round. Its remaining samples fail for this reason. */
+  lost: Failure | null = null;
+  probe: ProcessTreeProbe | null = null;
+  /** The rows that the counted tables held after the last test; null after any other change to them. */
+  countedRows: number | null = null;
+  #server: Server | null = null;
+
+  constructor(contender: Contender) {
+    this.contender = contender;
+  }
+
+  get server(): Server {
+    if (!this.#server) throw new Error("The server has not started");
+    return this.#server;
+  }
+
+  async start(): Promise<void> {
+    const server = await this.contender.cluster.start();
+    this.#server = server;
+    this.probe = openProcessTreeProbe(server.pid, () => server.housekeepingPids());
+  }
+
+  async stop(): Promise<void> {
+    this.probe?.close();
+    await this.#server?.stop();
+  }
+
+  /** Describes an error of this server's. A crash also ends its round. */
+  explain(error: unknown, during: string): Failure {
+    const log = this.#server?.crashLog();
+    const reason = `${during}: ${messageOf(error)}${log ? `\nThe server died. Its log ends:\n${log}` : ""}`;
+    const failure = { code: codeOf(error) ?? "error", reason };
+    if (log) this.lost ??= failure;
+    return failure;
+  }
+
+  /** Does work that later steps depend on. */
+  async orLose(label: string, work: () => Promise<void>): Promise<void> {
+    if (this.lost) return;
+    try {
+      await work();
+    } catch (error) {
+      const failure = this.explain(error, label);
+      this.lost ??= failure;
+    }
+  }
+}

@@ -1,0 +1,154 @@
+// Everything that can go wrong with the input, found before any data is loaded.
+import { ENGINES } from "../engines/index.js";
+import { resolveInstalls } from "../installs/index.js";
+import type { Account, Cluster } from "../model/engine.js";
+import { InputError } from "../model/errors.js";
+import type { Forecast, RunEvent } from "../model/event.js";
+import type { Experiment, Schedule } from "../model/experiment.js";
+import type { Install } from "../model/install.js";
+import type { Step } from "../model/step.js";
+import type { Needs, Suite } from "../model/suite.js";
+import { formatBytes, formatSeconds, MB } from "../model/units.js";
+import type { Warning } from "../model/warning.js";
+import { availableMemoryBytes, freeDiskBytes, isMemoryFilesystem } from "../probes/machine.js";
+import { SUITES } from "../workloads/index.js";
+import { stepSeconds } from "./timing.js";
+import type { Workspace } from "./workspace.js";
+
+const EMPTY_CLUSTER_BYTES = 50 * MB;
+/** Index builds sort on disk, and updates leave dead rows. */
+const DISK_HEADROOM = 1.25;
+
+export interface Contender {
+  name: string;
+  cluster: Cluster;
+  /** The same steps for every contender, each in its own dialect. */
+  steps: Step[];
+}
+
+export interface Preparation {
+  suite: Suite;
+  contenders: Contender[];
+  forecast: Forecast;
+  /** The forecast for each step on one server. */
+  stepSeconds: number[];
+  /** Whether the servers that are up together can keep their data in memory. */
+  cached: boolean;
+  warnings: Warning[];
+}
+
+export interface Surroundings {
+  dataDir: string;
+  workspace: Workspace;
+  account: Account | null;
+  signal: AbortSignal;
+  onEvent(event: RunEvent): void;
+}
+
+function suiteOf(experiment: Experiment): Suite {
+  const suite = SUITES.find(({ name }) => name === experiment.suite);
+  if (!suite)
+    throw new InputError(`There is no suite "${experiment.suite}". \`rqps list\` shows the suites.`);
+  return suite;
+}
+
+/** Reports the problems of all variants at once. */
+async function prepareContenders(
+  experiment: Experiment,
+  installs: Install[],
+  { workspace, account, signal }: Surroundings,
+): Promise<Contender[]> {
+  const suite = suiteOf(experiment);
+  const common = { needs: suite.needs(experiment), ioBound: experiment.ioBound, account, signal };
+  const memoryBytes = availableMemoryBytes();
+  const contenders: Contender[] = [];
+  const problems: string[] = [];
+  // In turn, because each trial start may take most of the memory.
+  for (const [index, variant] of experiment.variants.entries()) {
+    const engine = ENGINES[variant.server.engine];
+    const directory = await workspace.folder(`variant-${index + 1}`);
+    const install = installs[index] as Install;
+    const onSpawn = (pid: number): void => workspace.record(pid);
+    try {
+      const cluster = await engine.prepare({ ...common, variant, install, directory, memoryBytes, onSpawn });
+      contenders.push({ name: variant.name, cluster, steps: suite.plan(experiment, engine.dialect) });
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return contenders;
+}
+
+/** What the servers that are up at one time take, given what each takes. */
+function peak(amounts: number[], schedule: Schedule): number {
+  return schedule === "sliced" ? amounts.reduce((sum, amount) => sum + amount, 0) : Math.max(...amounts);
+}
+
+/** Data that its buffer pool does not hold needs the file cache too. */
+function memoryToCache(clusters: Cluster[], needs: Needs, schedule: Schedule): number {
+  return peak(
+    clusters.map(({ memoryBytes }) => Math.max(memoryBytes, needs.dataBytes)),
+    schedule,
+  );
+}
+
+function chooseSchedule({ schedule }: Experiment, clusters: Cluster[], needs: Needs): Schedule {
+  const available = availableMemoryBytes();
+  if (schedule === "auto")
+    return memoryToCache(clusters, needs, "sliced") <= available ? "sliced" : "isolated";
+  const wanted = peak(
+    clusters.map(({ memoryBytes }) => memoryBytes),
+    schedule,
+  );
+  if (schedule === "isolated" || wanted <= available) return schedule;
+  throw new InputError(
+    `The sliced schedule keeps all servers up, which takes ${formatBytes(wanted)} of memory, but ${formatBytes(available)} is available. Use --schedule isolated, or lower shared_buffers.`,
+  );
+}
+
+function checkDisk({ diskBytes, freeDiskBytes: free, dataDir, seconds }: Forecast): void {
+  if (diskBytes <= free) return;
+  throw new InputError(
+    `This run needs about ${formatBytes(diskBytes)} of disk (and ${formatSeconds(seconds)}), but ${dataDir} has ${formatBytes(free)} free. Lower --rows, or give --data-dir a larger disk.`,
+  );
+}
+
+export async function prepare(experiment: Experiment, surroundings: Surroundings): Promise<Preparation> {
+  const { dataDir, account, signal, onEvent } = surroundings;
+  const suite = suiteOf(experiment);
+  const needs = suite.needs(experiment);
+  const { installs, warnings } = await resolveInstalls(
+    experiment.variants.map(({ server }) => server),
+    { account, signal, onNotice: (message) => onEvent({ type: "notice", message }) },
+  );
+  const contenders = await prepareContenders(experiment, installs, surroundings);
+  const clusters = contenders.map(({ cluster }) => cluster);
+  const schedule = chooseSchedule(experiment, clusters, needs);
+  const seconds = stepSeconds(contenders[0]?.steps ?? [], needs);
+  const passes = (experiment.rounds + (experiment.profile ? 1 : 0)) * contenders.length;
+  const disk = clusters.map(
+    ({ logBytes }) => EMPTY_CLUSTER_BYTES + needs.dataBytes * DISK_HEADROOM + logBytes,
+  );
+  const forecast: Forecast = {
+    schedule,
+    seconds: passes * seconds.reduce((sum, step) => sum + step, 0),
+    diskBytes: peak(disk, schedule),
+    freeDiskBytes: freeDiskBytes(dataDir) ?? Infinity,
+    dataDir,
+  };
+  checkDisk(forecast);
+  if (isMemoryFilesystem(dataDir)) {
+    const message = `${dataDir} is in memory, so writes and flushes cost almost nothing. To include them, give --data-dir a folder on a disk.`;
+    warnings.push({ code: "data-in-memory", message });
+  }
+  return {
+    suite,
+    contenders,
+    forecast,
+    stepSeconds: seconds,
+    cached: !experiment.ioBound && memoryToCache(clusters, needs, schedule) <= availableMemoryBytes(),
+    warnings: [...warnings, ...clusters.flatMap((cluster) => cluster.warnings)],
+  };
+}

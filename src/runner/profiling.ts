@@ -1,0 +1,67 @@
+import { messageOf } from "../model/errors.js";
+import type { Profile } from "../model/run.js";
+import type { Step } from "../model/step.js";
+import type { Warning } from "../model/warning.js";
+import { type PerfEvent, startProfiler } from "../probes/perf.js";
+import type { RunContext } from "./context.js";
+import type { Contender } from "./preparation.js";
+import { type RoundOptions, runRound } from "./round.js";
+import type { WindowWrapper } from "./test-step.js";
+
+/** About a thousand samples: fewer say little about any one function. */
+const LEAST_SECONDS = 1;
+/** More only makes the recording larger. */
+const MOST_SECONDS = 10;
+
+export interface ProfilingOptions extends Pick<RoundOptions, "contenders" | "onStep"> {
+  event: PerfEvent;
+  directory: string;
+  onProfile(profile: Profile): Promise<void>;
+  onWarning(warning: Warning): void;
+}
+
+function forProfiling(step: Step): Step {
+  if (step.kind !== "test" || !step.measured || step.seconds === null) return step;
+  return { ...step, seconds: Math.min(MOST_SECONDS, Math.max(LEAST_SECONDS, step.seconds)) };
+}
+
+function hasFramePointers({ cluster }: Contender): boolean {
+  return cluster.info.build.CFLAGS?.includes("-fno-omit-frame-pointer") ?? false;
+}
+
+/** An extra round whose samples are thrown away, because sampling slows the server down. */
+export async function runProfilingPass(run: RunContext, options: ProfilingOptions): Promise<void> {
+  const { event, directory, onWarning } = options;
+  const contenders = options.contenders.map((contender) => ({
+    ...contender,
+    steps: contender.steps.map(forProfiling),
+  }));
+  // One way of unwinding for all, so that their stacks can be compared.
+  const framePointers = contenders.every(hasFramePointers);
+  let stacks: Profile["stacks"] | undefined;
+  const warn = (error: unknown): undefined => {
+    if (!run.signal.aborted)
+      onWarning({ code: "profile-failed", message: `A profile is missing: ${messageOf(error)}` });
+  };
+
+  const around: WindowWrapper = async ([trial], measure) => {
+    const pids = trial?.step.measured ? trial.load.sessionIds : null;
+    const profiler = pids && (await startProfiler({ pids, event, framePointers, directory }).catch(warn));
+    await measure();
+    stacks = await profiler?.stop().catch(warn);
+  };
+
+  await runRound(run, {
+    round: 0,
+    schedule: "isolated",
+    contenders,
+    onStep: options.onStep,
+    around,
+    async onSample(sample): Promise<void> {
+      const { test, clients, variant } = sample;
+      if (sample.status === "failed") warn(sample.reason);
+      else if (stacks)
+        await options.onProfile({ test, clients, variant, event, ops: sample.ops ?? 0, stacks });
+    },
+  });
+}

@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Random } from "../driver/random.js";
+import { rowsToLoad } from "../driver/untimed.js";
+import type { Server } from "../model/engine.js";
+import type { Schedule } from "../model/experiment.js";
+import type { Sample } from "../model/sample.js";
+import type { Step, TestStep } from "../model/step.js";
+import type { RoundContext, RunContext } from "./context.js";
+import { Participant } from "./participant.js";
+import type { Contender } from "./preparation.js";
+import { leadingIterations, runTest, type WindowWrapper } from "./test-step.js";
+import { Trial } from "./trial.js";
+
+export interface RoundOptions {
+  round: number;
+  schedule: Schedule;
+  contenders: Contender[];
+  onStep(index: number, label: string, variants: string[]): void;
+  onSample(sample: Sample): Promise<void>;
+  around?: WindowWrapper;
+}
+
+function roundContext(run: RunContext, round: number): RoundContext {
+  const seed = `${run.experiment.seed}/${round}`;
+  const random = new Random(`${seed}/order`);
+  const shuffled = <T>(items: readonly T[]): T[] =>
+    items
+      .map((item) => ({ item, rank: random.fraction() }))
+      .sort((a, b) => a.rank - b.rank)
+      .map(({ item }) => item);
+  return { ...run, round, seed, shuffled };
+}
+
+async function runUntimed(
+  server: Server,
+  step: Exclude<Step, TestStep>,
+  { seed, signal }: RoundContext,
+): Promise<void> {
+  if (step.kind === "sql") await server.execute(step.statements);
+  else if (step.kind === "load")
+    await server.load(step.table, Object.keys(step.columns), rowsToLoad(step, seed));
+  else {
+    const start = performance.now();
+    await server.settle(step.tables);
+    await sleep(Math.max(0, step.seconds * 1000 - (performance.now() - start)), undefined, { signal });
+  }
+}
+
+function withQuota(step: TestStep, quota: number[] | null): TestStep {
+  if (quota === null) return step;
+  const clients = step.clients.map((streams, client) =>
+    streams.map((stream) => ({ ...stream, limit: quota[client] })),
+  );
+  return { ...step, clients };
+}
+
+/** Takes servers that are up together through every step. `quotas` passes aging counts on to the next group. */
+async function runGroup(
+  group: Participant[],
+  quotas: Map<number, number[] | null>,
+  context: RoundContext,
+  options: RoundOptions,
+): Promise<void> {
+  const names = group.map(({ contender }) => contender.name);
+  const stepOf = ({ contender }: Participant, index: number): Step => contender.steps[index] as Step;
+  await Promise.all(group.map((participant) => participant.orLose("start", () => participant.start())));
+  for (const [index, { kind, label }] of (group[0]?.contender.steps ?? []).entries()) {
+    context.signal.throwIfAborted();
+    options.onStep(index, label, names);
+    if (kind !== "test") {
+      const run = (participant: Participant): Promise<void> => {
+        const step = stepOf(participant, index) as Exclude<Step, TestStep>;
+        if (kind !== "settle") participant.countedRows = null;
+        return participant.orLose(label, () => runUntimed(participant.server, step, context));
+      };
+      await Promise.all(context.shuffled(group).map(run));
+      continue;
+    }
+    const quota = quotas.get(index) ?? null;
+    const trials = group.map(
+      (member) => new Trial(member, withQuota(stepOf(member, index) as TestStep, quota), context),
+    );
+    const samples = await runTest(trials, context, quota, options.around ?? ((_, measure) => measure()));
+    // A sample that Ctrl-C cut short is neither a measurement nor a failure.
+    context.signal.throwIfAborted();
+    if (trials[0]?.step.evenAging) quotas.set(index, quota ?? leadingIterations(trials));
+    for (const sample of samples) await options.onSample(sample);
+  }
+}
+
+/** Starts every variant fresh, and runs every step once on each. No server outlives it. */
+export async function runRound(run: RunContext, options: RoundOptions): Promise<void> {
+  const context = roundContext(run, options.round);
+  const participants = context.shuffled(options.contenders).map((contender) => new Participant(contender));
+  const groups =
+    options.schedule === "sliced" ? [participants] : participants.map((participant) => [participant]);
+  const quotas = new Map<number, number[] | null>();
+  for (const group of groups) {
+    const stopAll = (): Promise<unknown> =>
+      Promise.allSettled(group.map((participant) => participant.stop()));
+    // Stopping the servers is also what frees clients that wait for them.
+    run.signal.addEventListener("abort", stopAll);
+    try {
+      await runGroup(group, quotas, context, options);
+    } finally {
+      run.signal.removeEventListener("abort", stopAll);
+      await stopAll();
+    }
+  }
+}

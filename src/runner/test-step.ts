@@ -1,0 +1,86 @@
+// One test on the servers that are up: connect, warm up, measure, even out the aging, collect.
+import type { Sample } from "../model/sample.js";
+import type { TestStep } from "../model/step.js";
+import type { RoundContext } from "./context.js";
+import type { Trial } from "./trial.js";
+import { measureWindow } from "./window.js";
+
+/** Postgres plans a prepared statement afresh five times before it settles on a generic plan. */
+const EXECUTIONS_TO_SETTLE = 6;
+/** A variant gets this many times the test's length, or the minimum, to catch up on aging. */
+const CATCH_UP_FACTOR = 10;
+const LEAST_CATCH_UP_SECONDS = 5;
+
+/** Runs around the measured window, such as a profiler. */
+export type WindowWrapper = (trials: Trial[], measure: () => Promise<void>) => Promise<void>;
+
+function iterationsToSettle({ clients }: TestStep): number {
+  const choices = clients[0]?.flatMap((stream) => stream.iteration) ?? [];
+  const prepared = choices.filter((choice) => choice[0]?.some(({ protocol }) => protocol === "prepared"));
+  return EXECUTIONS_TO_SETTLE * Math.max(0, ...prepared.map((choice) => choice.length));
+}
+
+/** Returns the seconds that an iteration took. */
+async function warmUp({ step, load }: Trial): Promise<number> {
+  if (step.warmupSeconds === 0) return 0;
+  const start = performance.now();
+  await load.warm(step.warmupSeconds, null);
+  const settled = iterationsToSettle(step);
+  if (Math.min(...load.iterations) < settled) {
+    await load.warm(
+      Math.max(LEAST_CATCH_UP_SECONDS, step.seconds ?? 0),
+      load.iterations.map(() => settled),
+    );
+  }
+  const iterations = load.iterations.reduce((sum, count) => sum + count, 0) / load.iterations.length;
+  return (performance.now() - start) / 1000 / Math.max(1, iterations);
+}
+
+/** By client: the most iterations that any variant has done. */
+export function leadingIterations(trials: Trial[]): number[] | null {
+  const counts = trials.filter((trial) => !trial.failure).map((trial) => trial.load.iterations);
+  return counts[0]?.map((_, client) => Math.max(...counts.map((count) => count[client] ?? 0))) ?? null;
+}
+
+async function catchUp(trial: Trial, targets: number[]): Promise<void> {
+  const { step, load } = trial;
+  if (await load.catchUp(Math.max(LEAST_CATCH_UP_SECONDS, CATCH_UP_FACTOR * (step.seconds ?? 0)), targets))
+    return;
+  trial.warnings.push({
+    code: "uneven-aging",
+    message: `${trial.key.variant} writes so much slower that it could not match the others' count of writes, so its later tests read less aged data. Choose reads and writes in separate runs with --tests.`,
+  });
+}
+
+/** `agingQuota`: by client, the iterations of a variant that has run already in this round. */
+export async function runTest(
+  trials: Trial[],
+  context: RoundContext,
+  agingQuota: number[] | null,
+  around: WindowWrapper,
+): Promise<Sample[]> {
+  const together = (work: (trial: Trial) => Promise<void>): Promise<unknown> =>
+    Promise.all(trials.map((trial) => trial.attempt(() => work(trial))));
+  const inTurn = async (work: (trial: Trial) => Promise<void>): Promise<void> => {
+    for (const trial of context.shuffled(trials)) await trial.attempt(() => work(trial));
+  };
+  const { measured, evenAging } = (trials[0] as Trial).step;
+
+  await inTurn((trial) => trial.connect());
+  let iterationSeconds = 0;
+  await inTurn(async (trial) => {
+    iterationSeconds = Math.max(iterationSeconds, await warmUp(trial));
+  });
+  if (measured) await together((trial) => trial.observer.beforeWindow(trial.load));
+  const running = trials.filter((trial) => !trial.failure);
+  await around(running, () => measureWindow(running, iterationSeconds, context));
+  if (measured) await together((trial) => trial.afterWindow());
+  const targets = evenAging ? (agingQuota ?? leadingIterations(trials)) : null;
+  if (targets) await inTurn((trial) => catchUp(trial, targets));
+
+  const seconds = running.reduce((sum, trial) => sum + trial.load.seconds, 0);
+  const rivalSeconds = (trial: Trial): number | null =>
+    running.length > 1 && running.includes(trial) ? seconds - trial.load.seconds : null;
+  const samples = await Promise.all(trials.map((trial) => trial.finish(rivalSeconds(trial))));
+  return samples.filter((sample) => sample !== null);
+}

@@ -1,0 +1,186 @@
+import { StatementFailure } from "../driver/failure.js";
+import { Load } from "../driver/load.js";
+import { pacedSeconds } from "../driver/pacing.js";
+import type { Totals } from "../driver/protocol.js";
+import { exampleStatements } from "../driver/untimed.js";
+import type { MeasuredSample, Sample, SampleKey, WriteRates } from "../model/sample.js";
+import type { StatementKind } from "../model/statement.js";
+import type { TestStep } from "../model/step.js";
+import type { Warning } from "../model/warning.js";
+import type { RoundContext } from "./context.js";
+import { Observer } from "./observer.js";
+import type { Failure, Participant } from "./participant.js";
+import type { Pinning } from "./pinning.js";
+
+/** Sizes and memory hardly change between rounds, so shorter samples take them in the first round only. */
+const LONG_SAMPLE_SECONDS = 1;
+
+function rowsOf({ statements }: Totals, kind: StatementKind): number {
+  return statements.filter((totals) => totals.kind === kind).reduce((sum, { rows }) => sum + rows, 0);
+}
+
+/** One test on one server: from opening its connections to its sample. */
+export class Trial {
+  readonly step: TestStep;
+  readonly observer: Observer;
+  readonly warnings: Warning[] = [];
+  failure: Failure | null;
+
+  readonly #participant: Participant;
+  readonly #context: RoundContext;
+  readonly #pinning: Pinning | null;
+  readonly #seed: string;
+  #load: Load | null = null;
+  #hung = false;
+
+  constructor(participant: Participant, step: TestStep, context: RoundContext) {
+    this.#participant = participant;
+    this.step = step;
+    this.#context = context;
+    this.#pinning = step.pinnable ? context.pinning : null;
+    this.#seed = `${context.seed}/${step.label}/${step.clients.length}`;
+    this.observer = new Observer(participant, context.host);
+    this.failure = participant.lost;
+  }
+
+  get load(): Load {
+    if (!this.#load) throw new Error("The clients have not connected");
+    return this.#load;
+  }
+
+  get key(): SampleKey {
+    const { label, clients } = this.step;
+    return {
+      round: this.#context.round,
+      test: label,
+      clients: clients.length,
+      variant: this.#participant.contender.name,
+    };
+  }
+
+  /** Does nothing once the trial has failed. An error fails it, and leaves the other variants alone. */
+  async attempt(work: () => Promise<unknown>): Promise<void> {
+    if (this.failure) return;
+    try {
+      await work();
+    } catch (error) {
+      const participant = this.#participant;
+      this.failure = participant.explain(error, this.step.label);
+      if (this.#hung) this.failure.reason += "\nThe server ignored a request to cancel, and was stopped.";
+      // Later steps rely on the work of one that is bounded by work.
+      if (this.#hung || this.step.seconds === null) participant.lost ??= this.failure;
+      participant.countedRows = null;
+    }
+  }
+
+  async connect(): Promise<void> {
+    const { step } = this;
+    const { server } = this.#participant;
+    const { threads, experiment } = this.#context;
+    if (step.countedTables) this.#participant.countedRows ??= await this.#countRows();
+    if (step.measured) await this.observer.beforeConnecting();
+    this.#load = new Load(this.#pinning ? [this.#pinning.thread] : threads.forClients(step.clients.length), {
+      endpoint: server.endpoint,
+      step,
+      seed: this.#seed,
+      timeoutSeconds: experiment.timeoutSeconds,
+      onHung: () => {
+        this.#hung = true;
+        void server.stop().catch(() => {});
+      },
+    });
+    await this.#load.open();
+    await this.#pinning?.pinBackends(this.#load.sessionIds);
+  }
+
+  afterWindow(): Promise<void> {
+    return this.observer.afterWindow(this.load, this.#thorough);
+  }
+
+  /** Closes the connections, whatever has happened. Null if the step gives no sample. */
+  async finish(rivalSeconds: number | null): Promise<Sample | null> {
+    let totals: Totals | undefined;
+    let sample: Sample | null = null;
+    await this.attempt(async () => {
+      totals = await this.load.collect();
+    });
+    await this.#load?.close();
+    await this.attempt(async () => {
+      await this.#participant.server.awaitSessionsEnded(this.load.sessionIds);
+      if (this.step.measured) sample = await this.#sample(totals as Totals, rivalSeconds);
+      if (this.step.countedTables) await this.#checkRowCount(totals as Totals);
+    });
+    if (!this.step.measured) return null;
+    if (!this.failure) return sample;
+    return { ...this.key, status: "failed", reason: this.failure.reason, errors: { [this.failure.code]: 1 } };
+  }
+
+  get #thorough(): boolean {
+    return (
+      this.#context.round === 1 || this.step.seconds === null || this.step.seconds >= LONG_SAMPLE_SECONDS
+    );
+  }
+
+  async #sample(totals: Totals, rivalSeconds: number | null): Promise<MeasuredSample> {
+    const { step, observer } = this;
+    const { ops, retries, latency, statements, series } = totals;
+    const { seconds, iterations } = this.load;
+    if (latency === null) throw new StatementFailure("no-work", "nothing was left to measure. Raise --rows");
+    const everyIteration = iterations.reduce((sum, count) => sum + count, 0);
+    const bufferOps = observer.countsWholeSessions ? (ops * everyIteration) / latency.count : ops;
+    const observation = await observer.result({
+      seconds,
+      bufferOps,
+      rivalSeconds,
+      withSizes: this.#thorough,
+    });
+    const examples = this.#context.round === 1 ? exampleStatements(step, this.#seed, totals.marks) : [];
+    return {
+      ...this.key,
+      status: "ok",
+      rate: ops / (step.ratePerClient ? latency.sumUs / 1e6 : seconds),
+      ops,
+      seconds,
+      retries,
+      latency,
+      statements,
+      series,
+      writeRates: this.#writeRates(totals),
+      ...observation,
+      plans: examples.length > 0 ? await this.#participant.server.explain(examples) : [],
+      pinnedCpu: this.#pinning?.cpu ?? null,
+      warnings: this.warnings,
+    };
+  }
+
+  #writeRates(totals: Totals): WriteRates | null {
+    const { targetWriteRate, clients, seconds } = this.step;
+    const paced = clients.flat().filter((stream) => stream.pace);
+    if (targetWriteRate === undefined || seconds === null || !paced[0]?.pace) return null;
+    const span = Math.max(this.load.seconds, pacedSeconds(paced[0].pace, seconds));
+    return {
+      target: targetWriteRate,
+      inserted: rowsOf(totals, "insert") / span,
+      deleted: paced.some((stream) => stream.of === "delete") ? rowsOf(totals, "delete") / span : null,
+    };
+  }
+
+  async #checkRowCount(totals: Totals): Promise<void> {
+    const expected =
+      (this.#participant.countedRows ?? 0) + rowsOf(totals, "insert") - rowsOf(totals, "delete");
+    const found = await this.#countRows();
+    this.#participant.countedRows = found;
+    if (found === expected) return;
+    throw new StatementFailure(
+      "row-count",
+      `the tables hold ${found} rows, but the confirmed writes leave ${expected}`,
+    );
+  }
+
+  async #countRows(): Promise<number> {
+    let rows = 0;
+    for (const table of this.step.countedTables ?? [])
+      rows += await this.#participant.server.countRows(table);
+    return rows;
+  }
+}
