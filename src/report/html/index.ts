@@ -5,7 +5,8 @@ import { h } from "preact";
 import { renderToString } from "preact-render-to-string";
 import type { Run } from "../../model/run.js";
 import { pageData } from "./data/page-data.js";
-import { App, title } from "./view/app.js";
+import { App } from "./view/app.js";
+import { title } from "./view/overview.js";
 
 /** The path holds from both src/ and dist/. */
 function readAsset(name: string): string {

@@ -16,10 +16,10 @@ export function Coloured({ colour, children }: { colour: Colour; children: Compo
 
 export function Key({ meanings }: { meanings: [NonNullable<Colour>, string][] }): VNode {
   return (
-    <p>
+    <p class="note">
       {meanings.map(([colour, meaning]) => (
-        <span key={colour} class={`key ${colour}`}>
-          <span class="mark">{MARKS[colour]}</span>
+        <span key={colour} class="key">
+          <span class={`swatch ${colour}`}>{MARKS[colour]}</span>
           {meaning}
         </span>
       ))}

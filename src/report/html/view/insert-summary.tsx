@@ -131,9 +131,9 @@ function Tables({ view, steps }: StepsProps): VNode {
 
 export function InsertSummary({ view }: ViewProps): VNode {
   return (
-    <>
+    <div class="stack" id="tables">
       {clientCounts(view.data).map((clients) => (
-        <section key={clients} class="card insert-summary">
+        <section key={clients} class="card">
           <div>
             <h2>Insert Benchmark summary, {plural(clients, "client")}</h2>
             <p class="note">
@@ -144,6 +144,6 @@ export function InsertSummary({ view }: ViewProps): VNode {
           <Tables view={view} steps={view.data.cases.filter((step) => step.clients === clients)} />
         </section>
       ))}
-    </>
+    </div>
   );
 }

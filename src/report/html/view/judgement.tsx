@@ -8,13 +8,14 @@ const SIGNS: Record<Verdict, string> = { slower: "▼", faster: "▲", same: "="
 interface BadgeProps {
   verdict: Verdict;
   title?: string | null;
+  count?: number;
 }
 
-export function Badge({ verdict, title }: BadgeProps): VNode {
+export function Badge({ verdict, title, count }: BadgeProps): VNode {
   return (
     <span class={`badge ${verdict}`} title={title ?? undefined}>
       <span aria-hidden="true">{SIGNS[verdict]} </span>
-      {verdict}
+      {count === undefined ? verdict : `${count} ${verdict}`}
     </span>
   );
 }

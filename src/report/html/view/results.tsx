@@ -95,9 +95,9 @@ function TestRows({ view, entry, scale }: ViewProps & { entry: Entry; scale: Rat
             )}
             <td class="variant">
               {view.names[variant]}
-              {measured?.result?.sla?.met === false && <span class="note"> ✕ missed the SLA</span>}
+              {measured?.result?.sla?.met === false && <p class="note">✕ SLA missed</p>}
               {!!measured?.failures.length && (
-                <span class="note"> ✕ {plural(measured.failures.length, "round")} failed</span>
+                <p class="note">✕ {plural(measured.failures.length, "round")} failed</p>
               )}
             </td>
             <td class="rate" title={`${testCase.test.unit} per second`}>
@@ -197,7 +197,7 @@ export function Results({ view, onBaseline }: ViewProps & { onBaseline: (variant
   const verdicts: (Verdict | null)[] = [null, ...VERDICTS];
   const variants = [null, ...view.names.keys()].filter((variant) => variant !== view.baseline);
   return (
-    <section class="card">
+    <section class="card" id="tests">
       <div>
         <h2>Every test</h2>
         <p class="note">

@@ -117,7 +117,7 @@ function Build({ variant }: { variant: Omit<VariantInfo, "effectiveSettings"> })
 export function Setup({ view }: ViewProps): VNode {
   const { manifest } = view.data;
   return (
-    <section class="card">
+    <section class="card" id="setup">
       <h2>How it was measured</h2>
       {!manifest.experiment && (
         <p>

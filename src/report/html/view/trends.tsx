@@ -118,7 +118,7 @@ export function Scaling({ view }: ViewProps): VNode | null {
     }),
   }));
   return (
-    <section class="card">
+    <section class="card" id="scaling">
       <h2>Scaling with clients</h2>
       <div class="controls">
         <Choice label="Test" options={tests.map(({ label }) => label)} chosen={chosen} onChoose={setChosen} />
