@@ -51,7 +51,8 @@ function secondEnds(seconds: number): number[] {
 }
 
 function fold(into: Points, index: number, value: number, pick: (a: number, b: number) => number): void {
-  into[index] = pick(into[index] ?? value, value);
+  const held = into[index] ?? null;
+  into[index] = held === null ? value : pick(held, value);
 }
 
 function add(a: number, b: number): number {

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { groupBy } from "../../../analysis/cells.js";
 import { formatFixed, formatMetric, formatNumber, formatPercent, MISSING } from "../../numbers.js";
 import type { Measured, PageData } from "../data/page-data.js";
 import { type Bar, BarChart } from "./chart.js";
@@ -10,26 +11,25 @@ import { TimelineCharts } from "./timeline-charts.js";
 import { RatioChart } from "./trends.js";
 import { type CaseProps, judged } from "./view.js";
 
+/** Variants with the same verdict for the same reasons share an entry. */
 function Explanations({ view, testCase }: CaseProps): VNode {
+  const explained = view.names.flatMap((name, variant) => {
+    const judgement = judged(view, testCase, variant);
+    return judgement ? [{ name, verdict: judgement.verdict, lines: reasons(judgement) }] : [];
+  });
+  const alike = groupBy(explained, ({ verdict, lines }) => JSON.stringify([verdict, lines]));
   return (
     <>
-      {view.names.map((name, variant) => {
-        const judgement = judged(view, testCase, variant);
-        const lines = judgement ? reasons(judgement) : [];
-        return (
-          judgement &&
-          lines.length > 0 && (
-            <div key={name}>
-              <b>{name}</b> <Badge verdict={judgement.verdict} />
-              <ul class="evidence">
-                {lines.map((line) => (
-                  <li key={line}>{line}</li>
-                ))}
-              </ul>
-            </div>
-          )
-        );
-      })}
+      {[...alike].map(([key, group]) => (
+        <div key={key}>
+          <b>{group.map(({ name }) => name).join(", ")}</b> {group[0] && <Badge verdict={group[0].verdict} />}
+          <ul class="evidence">
+            {group[0]?.lines.map((line) => (
+              <li key={line}>{line}</li>
+            ))}
+          </ul>
+        </div>
+      ))}
       {testCase.variants.flatMap(({ failures }, variant) =>
         failures.map(({ round, reason }) => (
           <figure key={`${round} ${view.names[variant]}`}>
@@ -66,15 +66,12 @@ function Throughput({ view, testCase }: CaseProps): VNode {
       return { name: view.names[variant] ?? "", value, text: formatNumber(value) };
     });
   return (
-    <div class="columns">
-      <div class="stack">
-        <BarChart title={`Throughput, ${test.unit}/s`} bars={bars(({ result }) => result?.rate)} />
-        {variants.some(({ result }) => result?.sla) && (
-          <BarChart title="Background inserts, rows/s" bars={bars(({ result }) => result?.metrics.ips)} />
-        )}
-      </div>
-      <RoundRatios view={view} testCase={testCase} />
-    </div>
+    <>
+      <BarChart title={`Throughput, ${test.unit}/s`} bars={bars(({ result }) => result?.rate)} />
+      {variants.some(({ result }) => result?.sla) && (
+        <BarChart title="Background inserts, rows/s" bars={bars(({ result }) => result?.metrics.ips)} />
+      )}
+    </>
   );
 }
 
@@ -173,11 +170,14 @@ export function Details(props: CaseProps): VNode {
   const reads = [...new Set(variants.flatMap(({ result }) => result?.io ?? []))].join(" or ");
   return (
     <>
-      <section>
-        <p class="note">{[test.name, test.group, reads, test.description].filter(Boolean).join(" · ")}</p>
-        <Explanations {...props} />
-      </section>
-      <Throughput {...props} />
+      <p class="note">{[test.name, test.group, reads, test.description].filter(Boolean).join(" · ")}</p>
+      <div class="columns">
+        <div class="stack">
+          <Explanations {...props} />
+          <Throughput {...props} />
+        </div>
+        <RoundRatios {...props} />
+      </div>
       {profiles && <Profiles view={view} profiles={profiles} />}
       <TimelineCharts {...props} />
       <LatencyTables {...props} />

@@ -19,6 +19,7 @@ interface FlameGraphProps {
 
 /** Narrower frames are left out of the tab order, and come into it as one zooms in. */
 const FOCUSABLE_SHARE = 0.05;
+const LABELLED_SHARE = 0.025;
 
 /** Drawn from the root down. Choosing a frame widens it; choosing one above it goes back. */
 export function FlameGraph({ title, root, weigh, paint }: FlameGraphProps): VNode {
@@ -27,6 +28,7 @@ export function FlameGraph({ title, root, weigh, paint }: FlameGraphProps): VNod
   const draw = (frame: Frame, above: Frame[], shareOfParent: number): VNode => {
     const here = [...above, frame];
     const { className, mark, note } = paint(frame);
+    const share = weigh(frame) / whole;
     const zoomed = path[here.length];
     return (
       <div key={frame.name} style={{ width: percent(100 * shareOfParent) }}>
@@ -34,11 +36,10 @@ export function FlameGraph({ title, root, weigh, paint }: FlameGraphProps): VNod
           type="button"
           class={className}
           title={`${frame.name}: ${note}`}
-          tabIndex={weigh(frame) / whole >= FOCUSABLE_SHARE ? 0 : -1}
+          tabIndex={share >= FOCUSABLE_SHARE ? 0 : -1}
           onClick={() => setPath(here)}
         >
-          {mark}
-          {frame.name}
+          {share >= LABELLED_SHARE && mark + frame.name}
         </button>
         <div class="callees">
           {zoomed

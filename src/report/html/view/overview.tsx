@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { VERDICTS, type Verdict } from "../../../model/result.js";
 import type { Warning } from "../../../model/warning.js";
+import { formatRatio } from "../../numbers.js";
 import type { PageData } from "../data/page-data.js";
 import { percent } from "./chart.js";
 import { Badge } from "./judgement.js";
-import { clientCounts, type ViewProps } from "./view.js";
+import { clientCounts, judged, type ViewProps } from "./view.js";
 
 // More of either would push the results off the first screen, so the rest is folded away.
 const MOST_OPEN_WARNINGS = 3;
@@ -43,7 +44,32 @@ function Tally({ name, verdicts }: { name: string; verdicts: Verdict[] }): VNode
   );
 }
 
-function Verdicts({ view: { names, baseline, comparison } }: ViewProps): VNode {
+/** One sentence for all variants, where one each would be too much to take in. */
+function Extremes({ view }: ViewProps): VNode {
+  const all = view.data.cases
+    .flatMap((testCase) =>
+      view.names.map((name, variant) => ({
+        ...judged(view, testCase, variant),
+        where: `${testCase.test.label} on ${name}`,
+      })),
+    )
+    .sort((a, b) => (a.estimate ?? 1) - (b.estimate ?? 1));
+  const worst = all.find(({ verdict }) => verdict === "slower");
+  const best = all.findLast(({ verdict }) => verdict === "faster");
+  return (
+    <p class="summary">
+      {worst
+        ? `The largest loss is ${worst.where}, at ${formatRatio(worst.estimate)}×${worst.reason ? `: it ${worst.reason}` : ""}. `
+        : "No result is clearly slower. "}
+      {best
+        ? `The largest gain is ${best.where}, at ${formatRatio(best.estimate)}×.`
+        : "No result is clearly faster."}
+    </p>
+  );
+}
+
+function Verdicts({ view }: ViewProps): VNode {
+  const { names, baseline, comparison } = view;
   const sentences = (
     <div class="summary" aria-live="polite">
       {comparison.summary.split("\n").map((sentence) => (
@@ -56,7 +82,7 @@ function Verdicts({ view: { names, baseline, comparison } }: ViewProps): VNode {
   const folded = rivals.length > MOST_NAMED_RIVALS;
   return (
     <>
-      {!folded && sentences}
+      {folded ? <Extremes view={view} /> : sentences}
       <div class="tallies">
         {rivals.map(([variant, name]) => (
           <Tally

@@ -40,6 +40,11 @@ function measures(of: Series["of"], unit: string): Measure[] {
   ].map((measure) => ({ of, latency: false, ...measure }));
 }
 
+/** Powers of ten need no decimals. */
+function formatDecade(us: number): string {
+  return formatMicroseconds(us).replace(/\.0+/, "");
+}
+
 /** Lays rounds end to end, with a gap between them. */
 function place(rounds: readonly TimelineRound[]): Placed[] {
   const gap = Math.min(1.5, 15 / rounds.length);
@@ -134,7 +139,7 @@ function Panels({
               <Plot
                 label={`${measure.title}: ${name}`}
                 y={y}
-                formatY={measure.latency ? formatMicroseconds : compact}
+                formatY={measure.latency ? formatDecade : compact}
                 xTicks={xTicks(rounds)}
               >
                 <Events rounds={rounds} variant={variant} />
@@ -174,9 +179,19 @@ export function TimelineCharts({ view, testCase }: CaseProps): VNode | null {
           </span>
         ))}
       </p>
-      {STREAMS.flatMap((of) => measures(of, testCase.test.unit)).map((measure) => (
-        <Panels key={measure.title} view={view} rounds={rounds} measure={measure} />
-      ))}
+      {STREAMS.filter((of) => laps.some(({ traces }) => traces[of])).map((of, index) => {
+        const panels = measures(of, testCase.test.unit).map((measure) => (
+          <Panels key={measure.title} view={view} rounds={rounds} measure={measure} />
+        ));
+        return index === 0 ? (
+          panels
+        ) : (
+          <details key={of}>
+            <summary>The {of}s that ran beside them</summary>
+            <div class="stack">{panels}</div>
+          </details>
+        );
+      })}
     </section>
   );
 }
