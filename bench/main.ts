@@ -1,0 +1,30 @@
+// npm run bench [-- --repeats N] [PART...]
+import { parseArgs } from "node:util";
+import { benchClientCost } from "./client-cost.js";
+import { benchInsertCost } from "./insert-cost.js";
+import { onStage, type Stage } from "./stage.js";
+
+const PARTS: Record<string, (stage: Stage, repeats: number) => Promise<void>> = {
+  client: benchClientCost,
+  insert: benchInsertCost,
+};
+
+const { values, positionals } = parseArgs({
+  options: { repeats: { type: "string", default: "11" } },
+  allowPositionals: true,
+});
+const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map((name) => {
+  const part = PARTS[name];
+  if (!part) throw new Error(`There is no part "${name}". Choose from: ${Object.keys(PARTS).join(", ")}`);
+  return part;
+});
+
+await onStage(async (stage) => {
+  console.log(
+    `Postgres ${stage.install.version}, Node ${process.versions.node}; medians of ${values.repeats} turns\n`,
+  );
+  for (const part of parts) {
+    await part(stage, Number(values.repeats));
+    console.log();
+  }
+});

@@ -1,0 +1,84 @@
+import { Load } from "../dist/driver/load.js";
+import { ThreadPool } from "../dist/driver/threads.js";
+import { ENGINES } from "../dist/engines/index.js";
+import { resolveInstalls, serverAccount } from "../dist/installs/index.js";
+import type { Server } from "../dist/model/engine.js";
+import type { Install } from "../dist/model/install.js";
+import type { Client } from "../dist/model/statement.js";
+import { GB } from "../dist/model/units.js";
+import { chooseDataDir, Workspace } from "../dist/runner/workspace.js";
+
+/** One server that all the tools take turns on. */
+export interface Stage {
+  server: Server;
+  install: Install;
+  threads: ThreadPool;
+  /** For the tools' scripts. */
+  folder: string;
+}
+
+/** What one tool did in one turn. */
+export interface Turn {
+  rate: number;
+  cpuUsPerOp: number;
+}
+
+export async function onStage(use: (stage: Stage) => Promise<void>): Promise<void> {
+  const spec = { kind: "release", engine: "postgres", version: "18" } as const;
+  const account = await serverAccount();
+  const { signal } = new AbortController();
+  const install = (await resolveInstalls([spec], { account, signal, onNotice: console.error }))
+    .installs[0] as Install;
+  const workspace = await Workspace.create(chooseDataDir(null), account);
+  const threads = new ThreadPool();
+  let server: Server | undefined;
+  try {
+    const cluster = await ENGINES.postgres.prepare({
+      variant: { name: "bench", server: spec, settings: [], sweep: {} },
+      needs: { dataBytes: GB / 2, connections: 8, untimedSeconds: 0, durable: false, tuning: "plain" },
+      directory: await workspace.folder("cluster"),
+      memoryBytes: 2 * GB,
+      ioBound: false,
+      onSpawn: (pid) => workspace.record(pid),
+      ...{ install, account, signal },
+    });
+    server = await cluster.start();
+    await use({ server, install, threads, folder: workspace.path });
+  } finally {
+    await server?.stop();
+    await threads.close();
+    await workspace.remove();
+  }
+}
+
+/** Counts the CPU of this whole process, every thread of it. */
+export async function rqpsTurn(
+  { server, threads }: Stage,
+  clients: Client[],
+  seconds: number,
+): Promise<Turn> {
+  const load = new Load(threads.forClients(clients.length), {
+    endpoint: server.endpoint,
+    step: { kind: "test", label: "bench", measured: true, clients, warmupSeconds: 0, seconds },
+    seed: String(Math.random()),
+    timeoutSeconds: 60,
+    onHung: () => void server.stop(),
+  });
+  try {
+    await load.open();
+    const before = process.cpuUsage();
+    await load.measure(seconds);
+    const { user, system } = process.cpuUsage(before);
+    const { ops } = await load.collect();
+    return { rate: ops / load.seconds, cpuUsPerOp: (user + system) / ops };
+  } finally {
+    await load.close();
+  }
+}
+
+export function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (
+    ((sorted[Math.floor((sorted.length - 1) / 2)] ?? 0) + (sorted[Math.floor(sorted.length / 2)] ?? 0)) / 2
+  );
+}
