@@ -1,0 +1,106 @@
+import {
+  apiSource,
+  type Resolved,
+  readExperimentFile,
+  repeatCommand,
+  resolveSources,
+  serverArgument,
+} from "../experiment/index.js";
+import { InputError } from "../model/errors.js";
+import type { Forecast, RunEvent } from "../model/event.js";
+import type { Experiment } from "../model/experiment.js";
+import type { Run } from "../model/run.js";
+import * as runner from "../runner/index.js";
+import { CATALOGUE } from "./catalogue.js";
+import { defaultRunFolder, saveHtmlReport } from "./run-folder.js";
+
+/** A number, or text such as "10M", "500ms" or "2%". */
+export type Quantity = number | string;
+
+export type SettingValue = string | number | boolean;
+
+export interface VariantOptions {
+  /** As on the command line, such as "pg@18+jit=off". */
+  server: string;
+  name?: string;
+  /** The path of an overlay in postgresql.conf syntax. */
+  config?: string;
+  settings?: Record<string, SettingValue>;
+  sweep?: Record<string, SettingValue[]>;
+}
+
+/** The keys of an experiment file. */
+export interface ExperimentOptions {
+  /** An experiment file, which the other options override. */
+  file?: string;
+  /** The first is the baseline. */
+  variants?: (string | VariantOptions)[];
+  settings?: Record<string, SettingValue>;
+  suite?: string;
+  tests?: string | string[];
+  preset?: string;
+  clients?: Quantity | Quantity[];
+  tables?: Quantity;
+  rows?: Quantity;
+  duration?: Quantity;
+  rounds?: number;
+  margin?: Quantity;
+  schedule?: Experiment["schedule"];
+  seed?: number;
+  timeout?: Quantity;
+  ioBound?: boolean;
+  profile?: boolean;
+  dataDir?: string;
+  out?: string;
+  /** A suite's own options, such as `writeRates`. An unknown one is an InputError. */
+  [suiteOption: string]: unknown;
+}
+
+export interface RunControls {
+  /** Stops the run. It then resolves with what was measured, or rejects if measuring had not begun. */
+  signal?: AbortSignal;
+  onEvent?(event: RunEvent): void;
+}
+
+export interface FinishedRun {
+  /** `run.manifest.status` tells whether it is complete. */
+  run: Run;
+  directory: string;
+  htmlReport: string;
+}
+
+function resolveOptions({ file, ...options }: ExperimentOptions): Resolved {
+  const forCommandLine = Object.keys(options).find((key) => /^(format|fail[-_]?on)$/i.test(key));
+  if (forCommandLine !== undefined) {
+    throw new InputError(
+      `${forCommandLine}: This is for the command line. Call render() or analyse() on the run.`,
+    );
+  }
+  const files = file === undefined ? [] : [readExperimentFile(file)];
+  return resolveSources([...files, apiSource(options)], CATALOGUE);
+}
+
+/** Validates the options and fills in the defaults, without touching a server. Throws InputError. */
+export function resolveExperiment(options: ExperimentOptions): Experiment {
+  return resolveOptions(options).experiment;
+}
+
+/** Makes every check of a run, and estimates its time and disk, without loading data. */
+export async function forecastExperiment(
+  options: ExperimentOptions,
+  controls: RunControls = {},
+): Promise<Forecast> {
+  return runner.forecastExperiment(resolveExperiment(options), controls);
+}
+
+/** Measures into a new run folder. Rejects with InputError before any measuring, or with RunError. */
+export async function runExperiment(
+  options: ExperimentOptions,
+  controls: RunControls = {},
+): Promise<FinishedRun> {
+  const { experiment, out, flags } = resolveOptions(options);
+  const directory = out ?? defaultRunFolder();
+  const command = repeatCommand(experiment.variants.map(serverArgument), flags, experiment.seed);
+  const run = await runner.runExperiment(experiment, { ...controls, outDir: directory, command });
+  return { run, directory, htmlReport: await saveHtmlReport(run, directory) };
+}

@@ -1,0 +1,18 @@
+import { randomBytes } from "node:crypto";
+import { join, resolve } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import type { Run } from "../model/run.js";
+import { render } from "../report/index.js";
+
+/** Sorts by time. The random end keeps apart runs that start in the same second. */
+export function defaultRunFolder(): string {
+  const time = new Date().toISOString().slice(0, 19).replaceAll(":", "");
+  return resolve("runs", `${time}Z-${randomBytes(2).toString("hex")}`);
+}
+
+/** Returns the file's path. */
+export async function saveHtmlReport(run: Run, directory: string): Promise<string> {
+  const path = join(directory, "report.html");
+  await writeFileAtomic(path, render(run, "html", {}));
+  return path;
+}

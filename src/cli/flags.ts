@@ -1,0 +1,38 @@
+import { type Command, Option } from "commander";
+import { type Key, LIST } from "../experiment/index.js";
+import { tell } from "./terminal.js";
+
+/** Values by flag name, filled in as the command line is parsed. */
+export type Flags = Record<string, string | string[] | boolean>;
+
+function record(flags: Flags, name: string, key: Pick<Key, "value">, value: string | boolean): void {
+  const earlier = flags[name];
+  if (key.value === LIST) {
+    flags[name] = [...(Array.isArray(earlier) ? earlier : []), String(value)];
+    return;
+  }
+  // The later one wins, so that `npm start -- --rounds 3` and aliases work.
+  if (earlier !== undefined && earlier !== value)
+    tell(`note: --${name} is given twice. The last one counts.`);
+  flags[name] = value;
+}
+
+/** Adds a flag for each key. Without a `heading` they are left out of the help. */
+export function addFlags(
+  command: Command,
+  flags: Flags,
+  keys: Iterable<[string, Pick<Key, "value" | "help">]>,
+  heading?: string,
+): void {
+  for (const [name, key] of keys) {
+    // Two suites may share an option.
+    if (command.options.some((option) => option.long === `--${name}`)) continue;
+    const option = new Option(key.value === null ? `--${name}` : `--${name} <${key.value}>`, key.help);
+    command.addOption(heading === undefined ? option.hideHelp() : option.helpGroup(heading));
+    command.on(`option:${name}`, (value?: string) => record(flags, name, key, value ?? true));
+    if (key.value === null) {
+      command.addOption(new Option(`--no-${name}`).hideHelp());
+      command.on(`option:no-${name}`, () => record(flags, name, key, false));
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import type { Forecast } from "../model/event.js";
+import type { Experiment } from "../model/experiment.js";
+import { formatBytes, formatSeconds, plural } from "../model/units.js";
+import { shortPath } from "./terminal.js";
+
+/** What is about to be measured, and what it will take. */
+export function describeForecast(experiment: Experiment, forecast: Forecast): string {
+  const { suite, preset, tests, clients, rows, durationSeconds, rounds, seed } = experiment;
+  const clientCounts =
+    clients.length === 1 ? plural(clients[0] ?? 0, "client") : `${clients.join(", ")} clients`;
+  return [
+    `Variants: ${experiment.variants.map((variant) => variant.name).join(", ")}`,
+    `Suite:    ${suite} (${preset}), ${plural(tests.length, "test")}, ${clientCounts}, ${plural(rows, "row")} a table`,
+    `Method:   ${plural(rounds, "round")}, ${durationSeconds} s a test, ${forecast.schedule}, seed ${seed}`,
+    `Time:     about ${formatSeconds(forecast.seconds)}`,
+    `Disk:     up to ${formatBytes(forecast.diskBytes)} of ${formatBytes(forecast.freeDiskBytes)} free in ${shortPath(forecast.dataDir)}`,
+  ].join("\n");
+}

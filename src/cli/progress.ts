@@ -1,0 +1,94 @@
+import { createLogUpdate } from "log-update";
+import type { RunEvent } from "../model/event.js";
+import { formatSeconds } from "../model/units.js";
+import { printable, tell } from "./terminal.js";
+
+type StepEvent = Extract<RunEvent, { type: "step" }>;
+
+const REDRAW_MS = 1000;
+/** A log gets a line for each round, and within a round no more often than this. */
+const PLAIN_LINE_MS = 30_000;
+const WIDEST_BAR = 40;
+
+/** Shows the steps of a run on standard error. */
+export interface Progress {
+  step(event: StepEvent): void;
+  /** A line that stays. */
+  say(line: string): void;
+  /** Removes the display. Later steps are not shown. */
+  close(): void;
+}
+
+function describeStep({ round, rounds, variant, label }: StepEvent): string {
+  const stage = round === 0 ? "Profiling" : `Round ${round}/${rounds}`;
+  return printable(`${stage}: ${label}${variant === null ? "" : ` on ${variant}`}`);
+}
+
+function timeLeft(seconds: number): string {
+  return `about ${formatSeconds(Math.max(1, seconds))} left`;
+}
+
+function plainProgress(): Progress {
+  let last = { round: -1, at: 0 };
+  return {
+    step(event): void {
+      if (event.round === last.round && performance.now() - last.at < PLAIN_LINE_MS) return;
+      last = { round: event.round, at: performance.now() };
+      tell(`${describeStep(event)}, ${timeLeft(event.secondsLeft)}`);
+    },
+    say: tell,
+    close(): void {},
+  };
+}
+
+/** Two lines that never wrap. */
+function progressFrame(step: StepEvent, share: number, secondsLeft: number, width: number): string {
+  const figures = `${String(Math.floor(share * 100)).padStart(3)}%  ${timeLeft(secondsLeft)}`;
+  const barWidth = Math.max(0, Math.min(WIDEST_BAR, width - " 100%  about 10.0 days left ".length));
+  const filled = Math.round(share * barWidth);
+  const bar = "█".repeat(filled) + "░".repeat(barWidth - filled);
+  return [`${bar} ${figures}`, describeStep(step)]
+    .map((line) => (line.length < width ? line : `${line.slice(0, Math.max(0, width - 2))}…`))
+    .join("\n");
+}
+
+function liveProgress(): Progress {
+  const display = createLogUpdate(process.stderr, { showCursor: true });
+  let current: { step: StepEvent; at: number } | null = null;
+  let startedAt: number | undefined;
+  let share = 0;
+
+  function draw(): void {
+    if (current === null) return;
+    const now = performance.now();
+    startedAt ??= now;
+    const spent = (now - startedAt) / 1000;
+    const left = Math.max(1, current.step.secondsLeft - (now - current.at) / 1000);
+    // The estimate moves both ways, but a bar that shrinks looks broken.
+    share = Math.max(share, spent / (spent + left));
+    display(progressFrame(current.step, share, left, process.stderr.columns || 80));
+  }
+
+  // Drawing shares the machine with the measurement, so it follows the clock and not the steps.
+  const timer = setInterval(draw, REDRAW_MS).unref();
+  return {
+    step(step): void {
+      current = { step, at: performance.now() };
+      if (startedAt === undefined) draw();
+    },
+    say(line): void {
+      if (startedAt !== undefined) display.clear();
+      tell(line);
+      draw();
+    },
+    close(): void {
+      clearInterval(timer);
+      if (current !== null) display.clear();
+      current = null;
+    },
+  };
+}
+
+export function startProgress(): Progress {
+  return process.stderr.isTTY && process.env.TERM !== "dumb" ? liveProgress() : plainProgress();
+}

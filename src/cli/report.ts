@@ -1,0 +1,82 @@
+import { existsSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, dirname, extname, join } from "node:path";
+import type { Command } from "commander";
+import { CATALOGUE } from "../api/catalogue.js";
+import { KEYS, readFlags } from "../experiment/index.js";
+import { InputError, messageOf } from "../model/errors.js";
+import { type Format, render } from "../report/index.js";
+import { loadRun } from "../store/index.js";
+import { MANIFEST_FILE, PROFILES_FOLDER, SAMPLES_FOLDER } from "../store/layout.js";
+import { addFlags, type Flags } from "./flags.js";
+import { FORMAT_KEY, formatNamed, judge, printReport } from "./results.js";
+import { tell } from "./terminal.js";
+
+const HELP = `
+Examples:
+  rqps report runs/upgrade --baseline pg@18 --margin 5%
+  rqps report runs/upgrade -o report.md
+  rqps report runs/upgrade --format json --fail-on slower,unsure`;
+
+const EXTENSIONS = new Map([
+  ["md", "markdown"],
+  ["htm", "html"],
+]);
+
+function formatOfFile(file: string): Format {
+  const extension = extname(file).slice(1).toLowerCase();
+  return formatNamed(EXTENSIONS.get(extension) ?? extension);
+}
+
+function isRunData(file: string): boolean {
+  if (!existsSync(file)) return false;
+  const path = realpathSync(file);
+  const isInDataFolder = [SAMPLES_FOLDER, PROFILES_FOLDER].includes(basename(dirname(path)));
+  return (
+    basename(path) === MANIFEST_FILE || (isInDataFolder && existsSync(join(path, "..", "..", MANIFEST_FILE)))
+  );
+}
+
+function writeReport(file: string, text: string): void {
+  if (isRunData(file)) throw new InputError(`${file} holds a run's own data. Choose another path for -o.`);
+  try {
+    writeFileSync(file, text);
+  } catch (error) {
+    throw new InputError(`${file} cannot be written (${messageOf(error)}). Choose another path for -o.`);
+  }
+  tell(`Wrote ${file}`);
+}
+
+async function report(directory: string, flags: Flags, baseline?: string, output = "-"): Promise<number> {
+  const values = readFlags(flags, CATALOGUE);
+  const failOn = values["fail-on"] ?? [];
+  const run = await loadRun(directory);
+  if (failOn.length > 0 && (run.manifest.variants.length < 2 || run.samples.length === 0)) {
+    throw new InputError("--fail-on: This run compares nothing, so it has no verdict. Remove the flag.");
+  }
+  const view = { baseline, margin: values.margin };
+  const format = values.format === undefined ? formatOfFile(output) : formatNamed(values.format);
+  if (output === "-") await printReport(run, format, view);
+  else writeReport(output, render(run, format, { ...view, color: false }));
+  return judge(run, failOn, view);
+}
+
+export function addReportCommand(program: Command): void {
+  const flags: Flags = {};
+  const command = program
+    .command("report")
+    .description("show a stored run, in any format and against any baseline")
+    .argument("<dir>", "a run folder")
+    .option("-o, --output <file>", "write to a file, whose extension gives the default format")
+    .option("--baseline <name>", "the variant to compare with (default: the first)")
+    .addHelpText("after", HELP);
+  const margin = { ...KEYS.margin, help: "the difference that counts as none (default: the run's)" };
+  addFlags(
+    command,
+    flags,
+    Object.entries({ format: FORMAT_KEY, margin, "fail-on": KEYS["fail-on"] }),
+    "Options:",
+  );
+  command.action(async (directory: string, options: { baseline?: string; output?: string }) => {
+    process.exitCode = await report(directory, flags, options.baseline, options.output);
+  });
+}

@@ -1,0 +1,21 @@
+export { analyse } from "./analysis/index.js";
+export {
+  type ExperimentOptions,
+  type FinishedRun,
+  forecastExperiment,
+  type Quantity,
+  type RunControls,
+  resolveExperiment,
+  runExperiment,
+  type SettingValue,
+  type VariantOptions,
+} from "./api/experiment.js";
+export { InputError, RunError } from "./model/errors.js";
+export type { Forecast, RunEvent } from "./model/event.js";
+export type { Experiment, VariantSpec } from "./model/experiment.js";
+export type { Evidence, Relative, Report, Result, Verdict } from "./model/result.js";
+export type { Run, RunManifest } from "./model/run.js";
+export type { Sample } from "./model/sample.js";
+export type { Warning } from "./model/warning.js";
+export { FORMATS, type Format, render } from "./report/index.js";
+export { loadRun } from "./store/index.js";
