@@ -15,10 +15,11 @@ import {
 import { InputError } from "../model/errors.js";
 import type { RunEvent } from "../model/event.js";
 import type { Experiment } from "../model/experiment.js";
+import type { Run } from "../model/run.js";
 import { plural } from "../model/units.js";
 import { forecastExperiment, runExperiment } from "../runner/index.js";
-import { checkRunFolder } from "../store/index.js";
-import { EXIT } from "./exit.js";
+import { checkRunFolder, loadRun } from "../store/index.js";
+import { EXIT, explainError } from "./exit.js";
 import { addFlags, type Flags } from "./flags.js";
 import { describeForecast } from "./forecast.js";
 import { interruptible } from "./interruption.js";
@@ -83,9 +84,7 @@ async function watch<T>(
   const progress = startProgress();
   const onEvent = showEvents(experiment, progress, dryRun);
   try {
-    const result = await interruptible((signal) => work({ signal, onEvent }), progress.say);
-    if (result === undefined) progress.say("Interrupted before anything was measured.");
-    return result;
+    return await interruptible((signal) => work({ signal, onEvent }), progress.say);
   } finally {
     progress.close();
   }
@@ -99,22 +98,39 @@ async function forecastOnly({ experiment, out }: Resolved): Promise<number> {
   return EXIT.done;
 }
 
+/** What a run had stored when it broke off, if it got that far. */
+function storedRun(outDir: string): Promise<Run | undefined> {
+  return loadRun(outDir).catch(() => undefined);
+}
+
 async function measure({ experiment, out, format, failOn }: Resolved, command: string): Promise<number> {
   const outDir = out ?? defaultRunFolder();
-  const run = await watch(experiment, false, (controls) =>
-    runExperiment(experiment, { ...controls, outDir, command }),
-  );
-  if (run === undefined) return EXIT.interrupted;
-  await presentRun(run, outDir, formatNamed(format));
-  if (run.manifest.status === "interrupted") {
-    tell(`Interrupted. The report covers the ${plural(run.samples.length, "finished sample")}.`);
+  // From here on, a run in this folder is this one.
+  await checkRunFolder(outDir);
+  let run: Run | undefined;
+  try {
+    run = await watch(experiment, false, (controls) =>
+      runExperiment(experiment, { ...controls, outDir, command }),
+    );
+  } catch (error) {
+    const status = explainError(error);
+    const partial = error instanceof InputError ? undefined : await storedRun(outDir);
+    if (partial !== undefined) await presentRun(partial, outDir, formatNamed(format));
+    return status;
+  }
+  run ??= await storedRun(outDir);
+  if (run === undefined) {
+    tell("Interrupted before anything was measured.");
     return EXIT.interrupted;
   }
+  await presentRun(run, outDir, formatNamed(format));
+  if (run.manifest.status === "complete") return judge(run, failOn);
   if (run.manifest.status === "failed") {
     tell("error: The run failed. The report says why, and covers what was measured.");
     return EXIT.failed;
   }
-  return judge(run, failOn);
+  tell(`Interrupted. The report covers the ${plural(run.samples.length, "finished sample")}.`);
+  return EXIT.interrupted;
 }
 
 export function addRunCommand(program: Command): void {
