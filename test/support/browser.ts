@@ -59,3 +59,9 @@ export async function openEveryTest(page: Page): Promise<void> {
 export function scrollsSideways(page: Page): Promise<boolean> {
   return page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth");
 }
+
+export const PHONE = { viewport: { width: 375, height: 700 } };
+export const texts = (page: Page, selector: string) => page.locator(selector).allInnerTexts();
+export const choose = (page: Page, name: string, label: string) =>
+  page.getByRole("combobox", { name, exact: true }).selectOption({ label });
+

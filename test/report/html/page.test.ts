@@ -1,15 +1,9 @@
-import type { Page } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import type { MeasuredSample } from "../../../src/model/sample.js";
 import { renderHtml } from "../../../src/report/html/index.js";
-import { openEveryTest, scrollsSideways, skipBrowser, withBrowser } from "../../support/browser.js";
+import { choose, PHONE, texts, openEveryTest, scrollsSideways, skipBrowser, withBrowser } from "../../support/browser.js";
 import { syntheticRun } from "../../support/synthetic-run.js";
 import { addProfiles } from "./profiled.js";
-
-const PHONE = { viewport: { width: 375, height: 700 } };
-const texts = (page: Page, selector: string) => page.locator(selector).allInnerTexts();
-const choose = (page: Page, name: string, label: string) =>
-  page.getByRole("combobox", { name, exact: true }).selectOption({ label });
 
 const threeTests = () =>
   syntheticRun({

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import type { Series } from "../../../src/model/sample.js";
-import { timeline, trace } from "../../../src/report/html/data/timeline.js";
+import { timeline, trace, withoutIdleEnds } from "../../../src/report/html/data/timeline.js";
 import { bareSample } from "../../support/synthetic-run.js";
 
 function client(counts: number[], maxUs: (number | null)[] = counts.map(() => 100)): Series {
@@ -37,7 +37,8 @@ it("joins a stub of a last second to the one before, with its slowest statement"
 });
 
 it("does not take a client that finished early for a stalled one", () => {
-  expect(trace([client([50, 3]), client([50, 50, 50])], 3, 1).clientLow).toEqual([50, 50, 50]);
+  const { series } = withoutIdleEnds(sample(1, "a", 4, [client([0, 50, 3, 0]), client([50, 50, 50, 50])]));
+  expect(trace(series, 4, 1).clientLow).toEqual([0, 50, 50, 50]);
 });
 
 it("keeps every second's rate inside its bucket's range, and both ends of each range real", () => {

@@ -1,4 +1,5 @@
 import { type Cell, groupBy, tabulate } from "../../../analysis/cells.js";
+import { UNASKED_SETTINGS } from "../../../analysis/differences.js";
 import {
   type AnalysisOptions,
   analyseEveryBaseline,
@@ -9,13 +10,13 @@ import {
 } from "../../../analysis/index.js";
 import { sum } from "../../../analysis/statistics.js";
 import { BUCKET_NAMES } from "../../../model/latency.js";
-import type { Difference, Relative, Report, Result } from "../../../model/result.js";
+import type { Difference, Evidence, Relative, Report, Result } from "../../../model/result.js";
 import type { Run, RunManifest, VariantInfo } from "../../../model/run.js";
-import type { Plan } from "../../../model/sample.js";
+import type { MeasuredSample, Plan } from "../../../model/sample.js";
 import type { TestInfo } from "../../../model/test.js";
 import { type Axis, findAxes } from "./axes.js";
 import { type CaseProfiles, caseProfiles } from "./profiles.js";
-import { type TimelineRound, timeline } from "./timeline.js";
+import { type TimelineRound, timeline, withoutIdleEnds } from "./timeline.js";
 
 /** What one variant did in one test, whatever the baseline. */
 export interface Measured {
@@ -37,7 +38,10 @@ export interface TestCase {
 }
 
 export interface Judgement extends Relative {
+  /** What was measured to differ, then the settings that the user changed. Null unless slower or faster. */
   evidence: string[] | null;
+  /** Differences in builds and defaults, which are the same for every test. */
+  background: string[];
 }
 
 /** All that a baseline changes. */
@@ -73,6 +77,13 @@ function streamCount({ samples }: Cell): number {
   return new Set(samples[0]?.series.map(({ of }) => of)).size;
 }
 
+function chartedSamples({ test, samples }: Cell): MeasuredSample[] {
+  // An index build reports all its rows at its end, so it has no rate to chart.
+  if (test.name === "l.x") return [];
+  // A load step is bounded by work: a client that has done its share has not stalled.
+  return test.headline === "insert" ? samples.map(withoutIdleEnds) : samples;
+}
+
 function measured({ samples, failures }: Cell, result: Result | undefined): Measured {
   const waits = groupBy(
     samples.flatMap((sample) => Object.entries(sample.waits)),
@@ -87,11 +98,24 @@ function measured({ samples, failures }: Cell, result: Result | undefined): Meas
   };
 }
 
+function isBackground({ kind, subject }: Evidence): boolean {
+  return kind === "build" || subject === UNASKED_SETTINGS;
+}
+
+function judgement({ relative, evidence }: Result): Judgement | null {
+  if (relative === null) return null;
+  if (evidence === null) return { ...relative, evidence, background: [] };
+  const own = evidence.filter((entry) => !isBackground(entry));
+  const explained = relative.reason !== null || own.some(({ kind }) => kind !== "setting");
+  return {
+    ...relative,
+    evidence: [...(explained ? [] : ["nothing measured differs"]), ...own.map(({ text }) => text)],
+    background: evidence.filter(isBackground).map(({ text }) => text),
+  };
+}
+
 function comparison({ summary, warnings, groups, results, variants }: Report): Comparison {
-  const all = results.map(
-    ({ relative, evidence }) =>
-      relative && { ...relative, evidence: evidence?.map(({ text }) => text) ?? null },
-  );
+  const all = results.map(judgement);
   const judgements = Array.from({ length: all.length / variants.length }, (_, row) =>
     all.slice(row * variants.length, (row + 1) * variants.length),
   );
@@ -119,11 +143,7 @@ function testCases(run: Run, { results, variants }: Report): TestCase[] {
       test,
       clients,
       variants: row.map((cell, variant) => measured(cell, results[index * names.length + variant])),
-      timeline: timeline(
-        row.flatMap(({ samples }) => samples),
-        names,
-        buckets,
-      ),
+      timeline: timeline(row.flatMap(chartedSamples), names, buckets),
       profiles: caseProfiles(
         run.profiles.filter((profile) => profile.test === test.name && profile.clients === clients),
         names,

@@ -39,7 +39,7 @@ function extreme(values: Points, pick: (a: number, b: number) => number): number
 }
 
 /** One extreme for every `width` values, so that no stall or spike is averaged away. */
-export function thin(values: Points, width: number, pick: (a: number, b: number) => number): Points {
+function thin(values: Points, width: number, pick: (a: number, b: number) => number): Points {
   return Array.from({ length: Math.ceil(values.length / width) }, (_, bucket) =>
     extreme(values.slice(bucket * width, (bucket + 1) * width), pick),
   );
@@ -91,6 +91,15 @@ export function trace(clients: readonly Series[], seconds: number, width: number
     clientHigh: several ? rounded(thin(clientHigh, width, Math.max)) : [],
     slowestUs: rounded(thin(slowestUs, width, Math.max)),
   };
+}
+
+/** Ends each series with the last second in which it counted anything. */
+export function withoutIdleEnds(sample: MeasuredSample): MeasuredSample {
+  const series = sample.series.map((one) => ({
+    ...one,
+    counts: one.counts.slice(0, one.counts.findLastIndex((count) => count > 0) + 1),
+  }));
+  return { ...sample, series };
 }
 
 /** Joins events of a kind that lie closer than `gap`, since a chart could not tell them apart. */

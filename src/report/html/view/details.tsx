@@ -15,7 +15,9 @@ import { type CaseProps, judged } from "./view.js";
 function Explanations({ view, testCase }: CaseProps): VNode {
   const explained = view.names.flatMap((name, variant) => {
     const judgement = judged(view, testCase, variant);
-    return judgement ? [{ name, verdict: judgement.verdict, lines: reasons(judgement) }] : [];
+    return judgement
+      ? [{ name, verdict: judgement.verdict, lines: [...reasons(judgement), ...judgement.background] }]
+      : [];
   });
   const alike = groupBy(explained, ({ verdict, lines }) => JSON.stringify([verdict, lines]));
   return (

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Verdict } from "../../../model/result.js";
-import { formatSeconds } from "../../../model/units.js";
+import { plural } from "../../../model/units.js";
 import type { Judgement } from "../data/page-data.js";
 
 const SIGNS: Record<Verdict, string> = { slower: "▼", faster: "▲", same: "=", unsure: "?" };
@@ -21,12 +21,10 @@ export function Badge({ verdict, title, count }: BadgeProps): VNode {
 }
 
 /** What stands behind a verdict, most telling first. */
-export function reasons({ reason, evidence, secondsToSettle }: Judgement): string[] {
+export function reasons({ reason, evidence, roundsToSettle }: Judgement): string[] {
   return [
     ...(reason === null ? [] : [reason]),
-    ...(secondsToSettle === null
-      ? []
-      : [`About ${formatSeconds(secondsToSettle)} more of measuring would settle it.`]),
-    ...(evidence?.length === 0 ? ["Nothing that was measured differs from the baseline."] : (evidence ?? [])),
+    ...(roundsToSettle === null ? [] : [`about ${plural(roundsToSettle, "more round")} would settle it`]),
+    ...(evidence ?? []),
   ];
 }

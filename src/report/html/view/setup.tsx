@@ -27,11 +27,14 @@ function Method({ data }: { data: PageData }): VNode | null {
       <Facts
         facts={[
           ["Suite", `${experiment.suite}, preset ${experiment.preset}`],
-          ["Data", `${plural(experiment.tables, "table")} of ${plural(experiment.rows, "row")}`],
+          [
+            "Data",
+            `${experiment.suite === "insert" ? "a table per client, loaded with" : `${plural(experiment.tables, "table")} of`} ${plural(experiment.rows, "row")}`,
+          ],
           ["Clients", experiment.clients.join(", ")],
           [
             "Time",
-            `${plural(experiment.rounds, "round")} of ${experiment.durationSeconds} s per test and variant`,
+            `${plural(experiment.rounds, "round")}; timed tests last ${experiment.durationSeconds} s in each`,
           ],
           ["Options", options.join(", ")],
           ["Schedule", schedule && SCHEDULES[schedule]],
