@@ -3,12 +3,13 @@ import { InputError } from "../model/errors.js";
 import { didYouMean } from "../model/nearest.js";
 import type { Run } from "../model/run.js";
 import { renderCsv } from "./csv.js";
+import { renderHtml } from "./html/index.js";
 import { renderMarkdown } from "./markdown.js";
 import { renderPlain } from "./plain.js";
 import { buildSections } from "./sections/index.js";
 import { renderText } from "./text.js";
 
-export const FORMATS = ["text", "markdown", "csv", "json", "plain"] as const;
+export const FORMATS = ["text", "markdown", "csv", "json", "html", "plain"] as const;
 export type Format = (typeof FORMATS)[number];
 
 export interface RenderOptions extends AnalysisOptions {
@@ -30,6 +31,7 @@ const RENDERERS: Record<Format, (run: Run, options: RenderOptions) => string> = 
   markdown: (run, options) => renderMarkdown(buildSections(run, analyse(run, options))),
   csv: (run, options) => renderCsv(analyse(run, options)),
   json: (run, options) => `${JSON.stringify(analyse(run, options), null, 2)}\n`,
+  html: renderHtml,
   plain: (run, options) => renderPlain(analyse(run, options)),
 };
 

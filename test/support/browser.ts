@@ -64,4 +64,3 @@ export const PHONE = { viewport: { width: 375, height: 700 } };
 export const texts = (page: Page, selector: string) => page.locator(selector).allInnerTexts();
 export const choose = (page: Page, name: string, label: string) =>
   page.getByRole("combobox", { name, exact: true }).selectOption({ label });
-

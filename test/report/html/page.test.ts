@@ -1,7 +1,15 @@
 import { describe, expect, it } from "vitest";
 import type { MeasuredSample } from "../../../src/model/sample.js";
 import { renderHtml } from "../../../src/report/html/index.js";
-import { choose, PHONE, texts, openEveryTest, scrollsSideways, skipBrowser, withBrowser } from "../../support/browser.js";
+import {
+  choose,
+  openEveryTest,
+  PHONE,
+  scrollsSideways,
+  skipBrowser,
+  texts,
+  withBrowser,
+} from "../../support/browser.js";
 import { syntheticRun } from "../../support/synthetic-run.js";
 import { addProfiles } from "./profiled.js";
 
