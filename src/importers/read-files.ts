@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../model/errors.js";
 import { readTextFile } from "../model/text-file.js";
 import { MB, plural } from "../model/units.js";
@@ -26,7 +27,7 @@ export function readFiles(files: readonly string[]): ImportedResult[] {
   const seen = new Set<string>();
   const contents = files.map(parseSource).flatMap((source) => {
     try {
-      const text = readTextFile(source.path, FILE_LIMIT_BYTES, "file");
+      const text = withoutDecoration(readTextFile(source.path, FILE_LIMIT_BYTES, "file"));
       const identity = identityOf(source.path);
       if (seen.has(identity)) throw new InputError(`${source.path} is named twice. Name each file once.`);
       seen.add(identity);
@@ -44,6 +45,13 @@ export function readFiles(files: readonly string[]): ImportedResult[] {
   const hidden = problems.length - SHOWN_PROBLEMS;
   const more = hidden > 0 ? [`There ${hidden === 1 ? "is" : "are"} ${plural(hidden, "more problem")}.`] : [];
   throw new InputError([...problems.slice(0, SHOWN_PROBLEMS), ...more]);
+}
+
+/** Removes what terminals, mail and Markdown add to pasted text. Lines keep their numbers. */
+function withoutDecoration(text: string): string {
+  return stripVTControlCharacters(text)
+    .replace(/^```\w*$/gm, "")
+    .replaceAll("\u00a0", " ");
 }
 
 /** A pipe has no real path. */

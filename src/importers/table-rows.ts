@@ -1,13 +1,13 @@
 import { CsvError, parse } from "csv-parse/sync";
 import type { Complain } from "./result.js";
 
-export const MAX_RESULTS = 100_000;
+export const MAX_RESULTS = 20_000;
 export const REQUIRED_COLUMNS: readonly string[] = ["variant", "test", "rate"];
 
 const DELIMITERS = [",", ";", "\t", "|"];
 /** Titles, notes and a spreadsheet's `sep=` line may come before the header. */
 const HEADER_WITHIN_LINES = 50;
-const LONGEST_HEADER = 10_000;
+const LONGEST_LINE = 20_000;
 
 export interface Header {
   line: number;
@@ -29,7 +29,7 @@ export function findHeader(text: string): Header | null {
   let most = 0;
   for (const [index, line] of lines.entries()) {
     for (const delimiter of declared === undefined ? DELIMITERS : [declared]) {
-      const columns = splitHeader(line.slice(0, LONGEST_HEADER), delimiter);
+      const columns = splitHeader(line.slice(0, LONGEST_LINE), delimiter);
       const found = REQUIRED_COLUMNS.filter((name) => columns.includes(name)).length;
       if (found > most) [best, most] = [{ line: index + 1, delimiter, columns }, found];
     }
@@ -39,27 +39,34 @@ export function findHeader(text: string): Header | null {
 
 /** The rows under the header, without blank rows, `#` comments and repeats of the header. */
 export function readRows(text: string, header: Header, complain: Complain): Row[] {
-  const body = text.split("\n").slice(header.line).join("\n");
+  const all = text.split("\n");
+  // Spreadsheets may export a million empty rows after the last full one.
+  const body = all.slice(header.line, all.findLastIndex((line) => /[^\s,;|]/.test(line)) + 1);
+  if (body.length > MAX_RESULTS) {
+    complain(header.line, `the table is past the limit of ${MAX_RESULTS} lines. Import a part of it.`);
+    return [];
+  }
+  const long = body.findIndex((line) => line.length > LONGEST_LINE);
+  if (long >= 0) {
+    complain(header.line + long + 1, `the line has over ${LONGEST_LINE} characters. Remove unused columns.`);
+    return [];
+  }
   const rows: Row[] = [];
   let nextLine = header.line + 1;
   try {
-    parse(body, {
+    parse(body.join("\n"), {
       ...parserOptions(header.delimiter),
       on_record: (record: string[], { lines }) => {
         const cells = record.map(clean);
         if (holdsData(cells, header)) rows.push({ line: nextLine, cells });
-        if (rows.length > MAX_RESULTS) throw new RangeError();
         nextLine = header.line + lines + 1;
         return null;
       },
     });
     return rows;
   } catch (error) {
-    if (error instanceof CsvError) {
-      complain(nextLine, 'a quote is not closed, or text follows it. Write a quote inside a cell as "".');
-    } else if (error instanceof RangeError) {
-      complain(nextLine, `the table is past the limit of ${MAX_RESULTS} rows. Import a part of it.`);
-    } else throw error;
+    if (!(error instanceof CsvError)) throw error;
+    complain(nextLine, 'a quote is not closed, or text follows it. Write a quote inside a cell as "".');
     return [];
   }
 }

@@ -22,12 +22,24 @@ export function readTable(text: string, header: Header, complain: Complain): Tab
   const rows = readRows(text, header, complain);
   const rates = rows.map(({ cells }) => cells[header.columns.indexOf("rate")] ?? "");
   const mark = findDecimalMark(rates, header.delimiter);
+  const [variantName, testName] = [firstSpelling(), firstSpelling()];
   return rows.flatMap((row) => {
     const reader = new RowReader(row, header, mark);
     const result = reader.read();
     for (const problem of reader.problems) complain(row.line, problem);
-    return reader.problems.length > 0 ? [] : [result];
+    if (reader.problems.length > 0) return [];
+    return [{ ...result, variant: variantName(result.variant), test: testName(result.test) }];
   });
+}
+
+/** Spreadsheets capitalise names as they are typed. Two that really differ only so show up as duplicates. */
+function firstSpelling(): (name: string) => string {
+  const spellings = new Map<string, string>();
+  return (name) => {
+    const spelling = spellings.get(name.toLowerCase()) ?? name;
+    spellings.set(name.toLowerCase(), spelling);
+    return spelling;
+  };
 }
 
 class RowReader {
@@ -71,7 +83,7 @@ class RowReader {
 
   private cell(column: string): string {
     const text = this.row.cells[this.header.columns.indexOf(column)] ?? "";
-    if (text === "") this.problems.push(`the ${column} is missing. Fill it in, or remove the row.`);
+    if (text === "") this.problems.push(`the ${column} cell is empty. Fill it in, or remove the row.`);
     return text;
   }
 

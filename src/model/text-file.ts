@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { codeOf, InputError, messageOf } from "./errors.js";
 import { formatBytes } from "./units.js";
@@ -68,14 +69,11 @@ function explainFailure(error: unknown): string {
 function decode(bytes: Buffer): string {
   const utf16 = utf16Encoding(bytes);
   if (utf16 !== null) return new TextDecoder(utf16).decode(bytes);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    return bytes
-      .toString("latin1")
-      .replace(/^ï»¿/, "")
-      .replace(/[\u0080-\u009f]/g, (char) => WINDOWS_1252_EXTRAS.charAt(char.charCodeAt(0) - 0x80));
-  }
+  if (isUtf8(bytes)) return bytes.toString("utf8").replace(/^\ufeff/, "");
+  return bytes
+    .toString("latin1")
+    .replace(/^ï»¿/, "")
+    .replace(/[\u0080-\u009f]/g, (char) => WINDOWS_1252_EXTRAS.charAt(char.charCodeAt(0) - 0x80));
 }
 
 /** Without a byte order mark, UTF-16 shows in the zero half of its first, ASCII characters. */

@@ -7,6 +7,7 @@ import { execa } from "execa";
 import { RunError } from "../model/errors.js";
 import type { Warning } from "../model/warning.js";
 import { foldStacks } from "./fold-stacks.js";
+import { readText } from "./kernel-files.js";
 
 export type PerfEvent = "cycles" | "cpu-clock";
 
@@ -31,20 +32,23 @@ const FULL_RATE_CPUS = 2;
 const DWARF_STACK_BYTES = 16384;
 const START_TIMEOUT_MS = 30_000;
 
-/** Tries a real recording, with hardware counters and then without. */
+/** Finds the event to sample, and tries a real recording: counting may be allowed where sampling is not. */
 export async function checkPerf(): Promise<{ event: PerfEvent } | { warning: Warning }> {
-  let complaint = "";
-  for (const event of ["cycles", "cpu-clock"] as const) {
-    const options = { env: perfEnvironment(tmpdir()), reject: false, timeout: START_TIMEOUT_MS };
+  const dir = await mkdtemp(join(tmpdir(), "rqps-perf-"));
+  try {
+    const options = { cwd: dir, env: perfEnvironment(dir), reject: false, timeout: START_TIMEOUT_MS };
     // Unlike `perf record`, `perf stat` does not silently swap in another event.
-    const trial = await execa("perf", ["stat", "-x,", "-e", event, "--", "true"], options);
-    if (trial.code === "ENOENT") return unavailable("perf is not installed", INSTALL_REMEDY);
-    if (!trial.failed && /^[\d.]*[1-9]/m.test(trial.stderr)) return { event };
-    complaint = trial.stderr;
+    const count = await execa("perf", ["stat", "-x,", "-e", "cycles", "--", "true"], options);
+    if (count.code === "ENOENT") return unavailable("perf is not installed", INSTALL_REMEDY);
+    const event = /^[1-9]\d*,/m.test(count.stderr) ? "cycles" : "cpu-clock";
+    const trial = await execa("perf", [...recordArguments(event, false), "--", "true"], options);
+    if (!trial.failed) return { event };
+    return /paranoid|permi/i.test(trial.stderr)
+      ? unavailable("this user may not use perf", PERMISSION_REMEDY)
+      : unavailable(`perf does not work here (${summarize(trial.stderr)})`, INSTALL_REMEDY);
+  } finally {
+    await rm(dir, { recursive: true, force: true });
   }
-  return /paranoid|permi/i.test(complaint)
-    ? unavailable("this user may not use perf", PERMISSION_REMEDY)
-    : unavailable(`perf does not work here (${summarize(complaint)})`, INSTALL_REMEDY);
 }
 
 const INSTALL_REMEDY =
@@ -61,13 +65,20 @@ export async function startProfiler(options: ProfilerOptions): Promise<Profiler>
   await mkdir(options.directory, { recursive: true });
   const dir = await mkdtemp(join(resolve(options.directory), "perf-"));
   const cleanUp = (): Promise<void> => rm(dir, { recursive: true, force: true });
+  const busyCpus = Math.min(options.pids.length, availableParallelism());
+  const frequency = Math.ceil(SAMPLES_PER_SECOND * Math.min(1, FULL_RATE_CPUS / busyCpus));
+  const target = [`--pid=${options.pids.join(",")}`, `--freq=${frequency}`];
   // perf starts its command once it is sampling, and ends with it. So `cat` echoes when sampling has
   // begun, and ends the recording when its input closes, even if rqps is killed.
-  const recorder = execa("perf", [...recordArguments(options), "--", "cat"], {
-    cwd: dir,
-    env: perfEnvironment(dir),
-    reject: false,
-  });
+  const recorder = execa(
+    "perf",
+    [...recordArguments(options.event, options.framePointers), ...target, "--", "cat"],
+    {
+      cwd: dir,
+      env: perfEnvironment(dir),
+      reject: false,
+    },
+  );
   recorder.stdin.write("\n");
   const timer = setTimeout(() => recorder.kill(), START_TIMEOUT_MS);
   const began = await Promise.race([
@@ -93,21 +104,24 @@ export async function startProfiler(options: ProfilerOptions): Promise<Profiler>
   return { stop: () => (stacks ??= finish().finally(cleanUp)) };
 }
 
-function recordArguments({ pids, event, framePointers }: ProfilerOptions): string[] {
-  const busyCpus = Math.min(pids.length, availableParallelism());
-  const frequency = Math.ceil(SAMPLES_PER_SECOND * Math.min(1, FULL_RATE_CPUS / busyCpus));
+function recordArguments(event: PerfEvent, framePointers: boolean): string[] {
   return [
     "record",
     `--event=${event}`,
-    `--freq=${frequency}`,
     `--call-graph=${framePointers ? "fp" : `dwarf,${DWARF_STACK_BYTES}`}`,
-    `--pid=${pids.join(",")}`,
+    ...(maySampleKernel() ? [] : ["--user-callchains"]),
     "--output=perf.data",
     "--max-size=512M",
     "--no-buildid",
     "--no-buildid-cache",
     "--no-bpf-event",
   ];
+}
+
+/** perf leaves out kernel samples by itself, but still asks for kernel stacks, which some kernels refuse. */
+function maySampleKernel(): boolean {
+  const paranoia = Number(readText("/proc/sys/kernel/perf_event_paranoid") ?? Infinity);
+  return process.getuid?.() === 0 || paranoia <= 1;
 }
 
 async function readStacks(dir: string): Promise<Record<string, number>> {
