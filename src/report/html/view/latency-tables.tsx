@@ -31,7 +31,7 @@ function Histogram({ view, kind, latencies }: HistogramProps): VNode | null {
   const { bucketNames } = view.data;
   return (
     <Grid
-      caption={`Response times of ${kind} statements, % up to each bound`}
+      caption={`Response times of ${kind} statements, % in each bucket by its upper bound`}
       corner="Variant"
       columns={[...bucketNames, "max, s"]}
     >

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Series, TimedEvent } from "../../../model/sample.js";
-import { formatMicroseconds } from "../../numbers.js";
+import { formatMicroseconds, formatNumber } from "../../numbers.js";
 import type { Points, TimelineRound, Trace } from "../data/timeline.js";
 import { compact, Plot, percent, Stretched, seriesClass, type Tick } from "./chart.js";
 import { decadeScale, linearScale, type Scale } from "./scale.js";
@@ -169,7 +169,9 @@ export function TimelineCharts({ view, testCase }: CaseProps): VNode | null {
     <section>
       <h3>Second by second</h3>
       <p class="note">
-        All variants share both axes, and rounds lie end to end.
+        All variants share both axes.
+        {rounds.length > 1 &&
+          ` The ${rounds.length} rounds, of up to ${formatNumber(Math.max(...rounds.map(({ seconds }) => seconds)))} s each, lie end to end.`}
         {view.names.length > 1 && " The dotted line is the baseline."}
         {thinned && " Each step spans several seconds and keeps the worst and the best of them."}
         {kinds.length === 0 && " No checkpoint or vacuum was seen."}

@@ -144,13 +144,13 @@ export function Groups({ view }: ViewProps): VNode | null {
       <h2>By group</h2>
       <Grid
         caption={`Geometric means of the ratios to ${view.names[view.baseline]}`}
-        corner="Variant"
-        columns={groups.map(({ name }) => name)}
+        corner="Group"
+        columns={others.map(([, name]) => name)}
       >
-        {others.map(([variant, name]) => (
-          <Row key={name} name={name}>
-            {groups.map((group) => (
-              <td key={group.name}>{formatRatio(group.ratio(variant)?.value)}</td>
+        {groups.map((group) => (
+          <Row key={group.name} name={group.name}>
+            {others.map(([variant, name]) => (
+              <td key={name}>{formatRatio(group.ratio(variant)?.value)}</td>
             ))}
           </Row>
         ))}
