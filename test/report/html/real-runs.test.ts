@@ -2,7 +2,15 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import type { Report } from "../../../src/model/result.js";
-import { choose, openEveryTest, PHONE, scrollsSideways, skipBrowser, texts, withBrowser } from "../../support/browser.js";
+import {
+  choose,
+  openEveryTest,
+  PHONE,
+  scrollsSideways,
+  skipBrowser,
+  texts,
+  withBrowser,
+} from "../../support/browser.js";
 import { rqps } from "../../support/cli.js";
 import { folderWith } from "../../support/folder.js";
 
@@ -13,7 +21,9 @@ async function realRun(flags: string) {
   expect(exitCode, stderr).toBe(0);
   const ratiosTo = async (baseline: string) => {
     const { stdout } = await rqps(cwd, ["report", "run", "--format", "json", "--baseline", baseline]);
-    return (JSON.parse(stdout) as Report).results.flatMap(({ relative }) => relative?.estimate?.toFixed(2) ?? []);
+    return (JSON.parse(stdout) as Report).results.flatMap(
+      ({ relative }) => relative?.estimate?.toFixed(2) ?? [],
+    );
   };
   return { html: readFileSync(join(cwd, "run", "report.html"), "utf8"), ratiosTo };
 }
@@ -22,7 +32,9 @@ describe.skipIf(skipBrowser)("the HTML report of a real run", () => {
   const open = withBrowser();
 
   it("agrees with the command line for either baseline of a micro run, and sorts and filters it", async () => {
-    const { html, ratiosTo } = await realRun("--tests hot-points,point-query --rounds 3 --duration 100ms --rows 20k");
+    const { html, ratiosTo } = await realRun(
+      "--tests hot-points,point-query --rounds 3 --duration 100ms --rows 20k",
+    );
     const { page, problems } = await open(html);
     expect(await texts(page, ".ratio b")).toEqual(await ratiosTo("pg@16"));
     await choose(page, "Baseline", "pg@17");
@@ -33,15 +45,24 @@ describe.skipIf(skipBrowser)("the HTML report of a real run", () => {
     await page.getByLabel("Filter").fill("hot");
     expect(await texts(page, ".opener")).toEqual([expect.stringContaining("hot-points")]);
     await openEveryTest(page);
-    expect(await texts(page, ".details h3")).toEqual(expect.arrayContaining(["Second by second", "Latency", "Metrics", "Plans"]));
+    expect(await texts(page, ".details h3")).toEqual(
+      expect.arrayContaining(["Second by second", "Latency", "Metrics", "Plans"]),
+    );
     expect(problems).toEqual([]);
   });
 
   it("shows an Insert Benchmark run's tables, histograms and charts on a phone", async () => {
-    const { html, ratiosTo } = await realRun("--suite insert --rows 10k --duration 1s --write-rates 100 --rounds 1");
+    const { html, ratiosTo } = await realRun(
+      "--suite insert --rows 10k --duration 1s --write-rates 100 --rounds 1",
+    );
     const { page, problems } = await open(html, PHONE);
     await choose(page, "Baseline", "pg@17");
-    const cells = await page.getByRole("region", { name: "Throughput relative to pg@17" }).locator("tbody tr").first().locator("td").allInnerTexts();
+    const cells = await page
+      .getByRole("region", { name: "Throughput relative to pg@17" })
+      .locator("tbody tr")
+      .first()
+      .locator("td")
+      .allInnerTexts();
     expect(cells.map((cell) => cell.replace(/[▲▼]/, ""))).toEqual(await ratiosTo("pg@17"));
     await openEveryTest(page);
     expect(await page.getByRole("img", { name: "Slowest query of any client" }).count()).toBe(2 * 2);
