@@ -72,6 +72,7 @@ export function parseServer(
 
 /** The argument that gives the same server and settings. */
 export function serverArgument({ server, settings }: VariantSpec): string {
+  if (server.kind === "url") return server.url;
   const winners = new Map(settings.map(({ name, value }) => [name, value]));
   const written = [...winners].map(
     ([name, value]) => `+${name}=${/[+'\s]/.test(value) ? `'${value.replaceAll("'", "''")}'` : value}`,

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { InputError } from "../model/errors.js";
-import type { ServerSpec } from "../model/experiment.js";
+import type { InstallSpec } from "../model/experiment.js";
 import type { Install } from "../model/install.js";
 import type { Warning } from "../model/warning.js";
 import { binDirOf } from "./binaries.js";
@@ -35,12 +35,12 @@ function warningsAbout(installs: Install[], sources: Source[]): Warning[] {
 
 /** Finds or fetches the binaries of each server, in the order given. */
 export async function resolveInstalls(
-  servers: ServerSpec[],
+  servers: InstallSpec[],
   options: InstallOptions,
 ): Promise<{ installs: Install[]; warnings: Warning[] }> {
-  const keyOf = (server: ServerSpec): string =>
+  const keyOf = (server: InstallSpec): string =>
     server.kind === "prefix" ? resolve(server.prefix) : server.version;
-  const keysOf = (kind: ServerSpec["kind"]): string[] => [
+  const keysOf = (kind: InstallSpec["kind"]): string[] => [
     ...new Set(servers.filter((server) => server.kind === kind).map(keyOf)),
   ];
   const found = new Map<string, Install>();

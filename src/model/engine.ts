@@ -1,11 +1,29 @@
 import type { DatabaseCounters, Sizes } from "./counters.js";
 import type { Dialect } from "./dialect.js";
-import type { EngineName, VariantSpec } from "./experiment.js";
+import type { EngineName, UrlSpec, VariantSpec } from "./experiment.js";
 import type { Install } from "./install.js";
 import type { VariantInfo } from "./run.js";
 import type { Plan, TimedEvent } from "./sample.js";
+import type { Step } from "./step.js";
 import type { Needs } from "./suite.js";
 import type { Warning } from "./warning.js";
+
+/** Certificates and keys are PEM text, so that every thread has the same. */
+export interface Tls {
+  /** `ca`: a trusted authority signed the certificate. `full`: it also names the host. */
+  verify: "none" | "ca" | "full";
+  /** The name that the certificate must bear. */
+  host: string;
+  /** Absent for the authorities that Node trusts. */
+  ca?: string;
+  crl?: string;
+  cert?: string;
+  key?: string;
+  passphrase?: string;
+  minVersion?: string;
+  maxVersion?: string;
+  sendsName: boolean;
+}
 
 /** How a client reaches a server. It holds the password, so it is never stored or shown. */
 export interface Endpoint {
@@ -15,6 +33,12 @@ export interface Endpoint {
   user: string;
   password: string;
   database: string;
+  /** The path of a Unix socket, which then stands in for host and port. */
+  socket?: string;
+  /** If present, every connection is encrypted or fails. */
+  tls?: Tls;
+  /** The engine's own login parameters, by their usual names. */
+  parameters?: Record<string, string>;
 }
 
 /** The account that servers run as when rqps is root. */
@@ -40,6 +64,28 @@ export interface ClusterRequest {
   signal: AbortSignal;
 }
 
+/** Tells rqps's own objects on a running server from everyone else's. */
+export interface Ownership {
+  /** Names this process. */
+  mark: string;
+  /** Whether a mark names a process of this machine that has ended. */
+  hasEnded(mark: string): boolean;
+}
+
+export interface AttachRequest {
+  variant: VariantSpec & { server: UrlSpec };
+  needs: Needs;
+  /** A round, in the engine's dialect. */
+  steps: Step[];
+  /** The connections that this and the earlier variants with the same address hold at one time. */
+  connectionsAt(address: string): number;
+  ownership: Ownership;
+  onNotice(message: string): void;
+  /** For what is found after attaching, such as a schema that could not be dropped. */
+  onWarning(warning: Warning): void;
+  signal: AbortSignal;
+}
+
 /** A statement as a client sends it, with one draw of its values. */
 export interface ExampleStatement {
   label: string;
@@ -56,8 +102,8 @@ export type BufferCounts = Pick<DatabaseCounters, "bufferHits" | "bufferReads">;
 /** A running server on a fresh copy of its cluster. */
 export interface Server {
   endpoint: Endpoint;
-  /** The root of its process tree. */
-  pid: number;
+  /** The root of its process tree; null if rqps did not start it. */
+  pid: number | null;
   /** Processes that serve rqps's own bookkeeping, whose cost is not the test's. */
   housekeepingPids(): number[];
   /** SQL that makes a connection publish its statistics now; null if only closing it does. */
@@ -82,7 +128,10 @@ export interface Server {
   explain(statements: ExampleStatement[]): Promise<Plan[]>;
   /** Null while it is healthy; once it or one of its processes has died, the end of its log. */
   crashLog(): string | null;
-  /** Stops it at once, even if it hangs, fails pending calls and deletes its data. Safe to repeat. */
+  /**
+   * Stops it at once, even if it hangs, fails pending calls and deletes its data. Safe to repeat.
+   * A server that rqps did not start only loses rqps's sessions and schema.
+   */
   stop(): Promise<void>;
 }
 
@@ -94,6 +143,8 @@ export interface Cluster {
   /** The most disk that its log takes, beside the data. */
   logBytes: number;
   warnings: Warning[];
+  /** The steps to run in place of those that were asked for, one for one. */
+  steps?: Step[];
   start(): Promise<Server>;
 }
 
@@ -101,4 +152,6 @@ export interface Engine {
   dialect: Dialect;
   /** Creates the cluster and tries its settings. Throws InputError with variant, file and line. */
   prepare(request: ClusterRequest): Promise<Cluster>;
+  /** Logs in to a running server and checks that it can take the workload. Throws InputError. */
+  attach?(request: AttachRequest): Promise<Cluster>;
 }

@@ -2,10 +2,23 @@ export type Schedule = "sliced" | "isolated";
 
 export type EngineName = "postgres";
 
-export type ServerSpec =
+/** Binaries from which rqps starts servers. */
+export type InstallSpec =
   /** `version` is as the user gave it: "17" or "17.6". */
   | { kind: "release"; engine: EngineName; version: string }
   | { kind: "prefix"; engine: EngineName; prefix: string };
+
+/** A server that is already running. */
+export interface UrlSpec {
+  kind: "url";
+  engine: EngineName;
+  /** As written, with any variables still to be filled in. A run stores it without its password. */
+  url: string;
+  /** What the URL's relative paths start from. */
+  directory: string;
+}
+
+export type ServerSpec = InstallSpec | UrlSpec;
 
 export interface Setting {
   name: string;

@@ -38,6 +38,8 @@ export interface Needs {
   durable: boolean;
   /** `published`: Callaghan's cx10 configuration. `eager-vacuum`: its autovacuum, scaled to short steps. */
   tuning: "plain" | "eager-vacuum" | "published";
+  /** On a server that is already running: make no schema, and run only the test steps, on the user's own tables. */
+  usersTables?: boolean;
 }
 
 export interface Suite {

@@ -30,7 +30,7 @@ export class Participant {
   async start(): Promise<void> {
     const server = await this.contender.cluster.start();
     this.#server = server;
-    this.probe = openProcessTreeProbe(server.pid, () => server.housekeepingPids());
+    if (server.pid !== null) this.probe = openProcessTreeProbe(server.pid, () => server.housekeepingPids());
   }
 
   async stop(): Promise<void> {

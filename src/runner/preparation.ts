@@ -120,7 +120,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
   const suite = suiteOf(experiment);
   const needs = suite.needs(experiment);
   const { installs, warnings } = await resolveInstalls(
-    experiment.variants.map(({ server }) => server),
+    experiment.variants.flatMap(({ server }) => (server.kind === "url" ? [] : [server])),
     { account, signal, onNotice: (message) => onEvent({ type: "notice", message }) },
   );
   const contenders = await prepareContenders(experiment, installs, surroundings);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Counters } from "../model/counters.js";
 import type { EngineName, Experiment, Setting } from "../model/experiment.js";
 import { BUCKET_NAMES, type Latency } from "../model/latency.js";
-import type { Profile, RunManifest } from "../model/run.js";
+import type { Connection, Profile, RunManifest } from "../model/run.js";
 import type { Sample } from "../model/sample.js";
 import type { StatementKind } from "../model/statement.js";
 
@@ -45,6 +45,7 @@ const experiment: z.ZodType<Experiment> = z.object({
       server: z.discriminatedUnion("kind", [
         z.object({ kind: z.literal("release"), engine: openName<EngineName>(), version: text }),
         z.object({ kind: z.literal("prefix"), engine: openName<EngineName>(), prefix: text }),
+        z.object({ kind: z.literal("url"), engine: openName<EngineName>(), url: text, directory: text }),
       ]),
       settings: z.array(setting),
       sweep: textByName,
@@ -58,6 +59,13 @@ const experiment: z.ZodType<Experiment> = z.object({
   dataDir: maybeText,
   ioBound: z.boolean(),
   profile: z.boolean(),
+});
+
+const connection: z.ZodType<Connection> = z.object({
+  address: text,
+  tls: z.object({ protocol: text, cipher: text, verified: z.enum(["none", "ca", "full"]) }).nullable(),
+  pooler: z.enum(["transaction", "session"]).nullable(),
+  roundTripUs: number,
 });
 
 export const manifestSchema: z.ZodType<RunManifest> = z.object({
@@ -94,6 +102,7 @@ export const manifestSchema: z.ZodType<RunManifest> = z.object({
         settings: z.array(setting),
         effectiveSettings: textByName,
         sweep: textByName,
+        connection: connection.optional(),
       }),
     )
     .min(1),

@@ -5,13 +5,13 @@ import { restoreLinks } from "../../src/installs/embedded.js";
 import { findProgram } from "../../src/installs/files.js";
 import { resolveInstalls, serverAccount } from "../../src/installs/index.js";
 import { InputError } from "../../src/model/errors.js";
-import type { ServerSpec } from "../../src/model/experiment.js";
+import type { InstallSpec } from "../../src/model/experiment.js";
 import { prepareCluster, scratchFolder } from "../support/server.js";
 
-const release = (version: string): ServerSpec => ({ kind: "release", engine: "postgres", version });
-const prefix = (path: string): ServerSpec => ({ kind: "prefix", engine: "postgres", prefix: path });
+const release = (version: string): InstallSpec => ({ kind: "release", engine: "postgres", version });
+const prefix = (path: string): InstallSpec => ({ kind: "prefix", engine: "postgres", prefix: path });
 
-async function resolve(...servers: ServerSpec[]) {
+async function resolve(...servers: InstallSpec[]) {
   const notices: string[] = [];
   const onNotice = (notice: string) => notices.push(notice);
   const options = { account: await serverAccount(), signal: new AbortController().signal, onNotice };
@@ -44,7 +44,7 @@ test("each server gets its install, in order, and mixed sources give a warning",
 
 test("a bad prefix says what is wrong with it", async () => {
   const says = (version: string) => `echo "postgres (PostgreSQL) ${version}"`;
-  const cases: [ServerSpec, RegExp][] = [
+  const cases: [InstallSpec, RegExp][] = [
     [prefix(join(scratchFolder(), "absent")), /no such folder/],
     [prefixOfScripts({ postgres: says("18.1") }), /no executable \S+bin\/initdb\./],
     [prefixOfScripts({ postgres: "echo libicu is missing >&2; exit 1", initdb: "" }), /libicu is missing/],
