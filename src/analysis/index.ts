@@ -4,6 +4,7 @@ import type { Difference, Report, Result } from "../model/result.js";
 import type { Run, VariantInfo } from "../model/run.js";
 import type { Warning } from "../model/warning.js";
 import { measure, type Side } from "./absolute.js";
+import { findAllowances } from "./allowances.js";
 import { pairByRound, tabulate } from "./cells.js";
 import { configurationEvidence, findDifferences } from "./differences.js";
 import { measuredEvidence } from "./evidence.js";
@@ -117,6 +118,9 @@ function compareWith(baseline: VariantInfo, measured: Measured): Report {
     results,
     groups: groupMeans(results),
     differences,
+    allowances: variants.flatMap((variant) =>
+      variant === baseline ? [] : findAllowances(baseline, variant),
+    ),
     warnings: [...(partial ? [partial] : []), ...spillWarnings(spills), ...measured.warnings],
   };
 }

@@ -1,4 +1,11 @@
 declare module "jstat" {
-  const jStat: { studentt: { inv(probability: number, degreesOfFreedom: number): number } };
+  const jStat: {
+    /** The regularised incomplete beta function. */
+    ibeta(x: number, a: number, b: number): number;
+    studentt: {
+      inv(probability: number, degreesOfFreedom: number): number;
+      pdf(t: number, degreesOfFreedom: number): number;
+    };
+  };
   export default jStat;
 }

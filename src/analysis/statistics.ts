@@ -1,5 +1,6 @@
 import jStat from "jstat";
 import type { Ratio } from "../model/result.js";
+import { sequentialT } from "./sequence.js";
 
 /** The chance that any interval of a family misses its true value. */
 const FAMILY_ERROR = 0.05;
@@ -40,18 +41,37 @@ export function estimateLogRatio(pairs: readonly (readonly [number, number])[]):
   return { ...estimate, spread: estimate.spread === null ? null : Math.max(estimate.spread, SPREAD_FLOOR) };
 }
 
-const quantiles = new Map<string, number>();
+const criticalValues = new Map<string, number>();
 
-/** Student's t for one of `family` two-sided intervals that must all hold at once (Bonferroni). */
-function criticalValue(rounds: number, family: number): number {
-  const key = `${rounds}/${family}`;
-  const known = quantiles.get(key) ?? jStat.studentt.inv(1 - FAMILY_ERROR / (2 * family), rounds - 1);
-  quantiles.set(key, known);
+function remembered(key: string, compute: () => number): number {
+  const known = criticalValues.get(key) ?? compute();
+  criticalValues.set(key, known);
   return known;
 }
 
+/** Of one of `family` two-sided intervals that must all hold at once (Bonferroni), after a set number of rounds. */
 export function halfWidth({ rounds, spread }: Estimate, family: number): number | null {
-  return spread === null ? null : (criticalValue(rounds, family) * spread) / Math.sqrt(rounds);
+  if (spread === null) return null;
+  const t = remembered(`${rounds}/${family}`, () =>
+    jStat.studentt.inv(1 - FAMILY_ERROR / (2 * family), rounds - 1),
+  );
+  return (t * spread) / Math.sqrt(rounds);
+}
+
+/**
+ * As `halfWidth`, but the intervals of all rounds from `firstLook` on hold at once, so they may decide
+ * when to stop. Nothing may be decided before `firstLook`.
+ */
+export function sequentialHalfWidth(
+  { rounds, spread }: Estimate,
+  family: number,
+  firstLook = 3,
+): number | null {
+  if (spread === null) return null;
+  const t = remembered(`${rounds}/${family}/${firstLook}`, () =>
+    sequentialT(rounds, rounds - 1, firstLook, FAMILY_ERROR / family),
+  );
+  return (t * spread) / Math.sqrt(rounds);
 }
 
 export function excludesZero(estimate: Estimate, family: number): boolean {

@@ -1,7 +1,7 @@
 import type { Relative, Verdict } from "../model/result.js";
-import type { VariantInfo } from "../model/run.js";
 import { plural } from "../model/units.js";
 import type { Side } from "./absolute.js";
+import { logAllowance } from "./allowances.js";
 import { type Pair, readPairs } from "./cells.js";
 import { measureSpill } from "./spill.js";
 import { type Estimate, estimateLogRatio, halfWidth, toRatio } from "./statistics.js";
@@ -23,14 +23,6 @@ export interface Judgement {
 
 const FEWEST_ROUNDS = 3;
 const MOST_ROUNDS = 1000;
-
-/** Two builds of the same source differ by about this much through code layout, which no round samples. */
-export const LAYOUT_ALLOWANCE = 0.01;
-
-export function hasLayoutBias(a: VariantInfo, b: VariantInfo): boolean {
-  const sameBinary = a.binaryHash !== null && a.binaryHash === b.binaryHash;
-  return !sameBinary && (a.source === "prefix" || b.source === "prefix");
-}
 
 /** All on the log scale. */
 function readInterval(centre: number, half: number, margin: number): Verdict {
@@ -84,14 +76,14 @@ export function judge(baseline: Side, variant: Side, pairs: readonly Pair[], rul
 
   const estimate = estimateLogRatio(rates);
   const noise = halfWidth(estimate, rules.family);
-  const layout = hasLayoutBias(baseline.variant, variant.variant) ? Math.log1p(LAYOUT_ALLOWANCE) : 0;
+  const allowance = logAllowance(baseline.variant, variant.variant);
   const verdictWith = (extra: number): Verdict =>
-    readInterval(estimate.centre, (noise ?? Infinity) + layout + extra, Math.log1p(rules.margin));
+    readInterval(estimate.centre, (noise ?? Infinity) + allowance + extra, Math.log1p(rules.margin));
 
   const measuredSpill = measureSpill(pairs, rules.family);
   const overturned = verdictWith(Math.log1p(measuredSpill)) !== verdictWith(0);
   const spill = overturned || measuredSpill > rules.margin ? measuredSpill : 0;
-  const bias = layout + Math.log1p(spill);
+  const bias = allowance + Math.log1p(spill);
 
   const decide = (): Partial<Relative> => {
     const waiting = (reason: string, otherwise: string): Partial<Relative> => {

@@ -61,7 +61,10 @@ export interface Workload {
 export interface Experiment extends Workload {
   /** The first is the baseline. */
   variants: VariantSpec[];
+  /** Under a budget, the rounds that every test gets before its verdict decides whether it gets more. */
   rounds: number;
+  /** The time in which rounds are added for the tests that are still unsure. */
+  budgetSeconds?: number;
   /** A fraction: 0.02 is 2%. */
   margin: number;
   /** `auto` is sliced if the servers fit in memory together. A run records the schedule that it used. */

@@ -96,6 +96,16 @@ export interface Difference {
   requested: boolean;
 }
 
+/** What a variant's intervals include, on each side, for a bias that no round samples. */
+export interface Allowance {
+  variant: string;
+  /** The luck that every round shares: one link of a build, or one server process. */
+  code: "layout" | "process";
+  /** A fraction. */
+  size: number;
+  cause: string;
+}
+
 /** What `--format json` prints. */
 export interface Report {
   format: 1;
@@ -110,5 +120,6 @@ export interface Report {
   results: Result[];
   groups: GroupMean[];
   differences: Difference[];
+  allowances: Allowance[];
   warnings: Warning[];
 }

@@ -1,5 +1,5 @@
+import { groupBy } from "../../analysis/cells.js";
 import { configurationEvidence } from "../../analysis/differences.js";
-import { hasLayoutBias, LAYOUT_ALLOWANCE } from "../../analysis/verdict.js";
 import type { Report } from "../../model/result.js";
 import type { Run, VariantInfo } from "../../model/run.js";
 import { plural } from "../../model/units.js";
@@ -66,14 +66,18 @@ function ioLines({ results }: Report): string[] {
   return [`By measured reads, ${which}.`];
 }
 
+function allowanceLines({ allowances }: Report): string[] {
+  const byBias = groupBy(allowances, ({ size, cause }) => `${formatPercent(size)} for ${cause}`);
+  return [...byBias].map(
+    ([bias, widened]) => `Intervals of ${formatList(widened.map(({ variant }) => variant))} include ${bias}.`,
+  );
+}
+
 function statisticsLines(run: Run, report: Report): string[] {
-  const pairs = rivalPairs(run, report);
-  if (pairs.length === 0) return [];
-  const widened = pairs.filter((pair) => hasLayoutBias(...pair)).map(([, variant]) => variant.name);
-  const allowance = `Intervals of ${formatList(widened)} include ${formatPercent(LAYOUT_ALLOWANCE)} for code layout.`;
+  if (rivalPairs(run, report).length === 0) return [];
   return [
     `rQPS is the rate over the baseline's: above 1 is faster. All intervals hold together with 95% confidence; the margin is ${formatPercent(report.margin)}.`,
-    ...(widened.length > 0 ? [allowance] : []),
+    ...allowanceLines(report),
   ];
 }
 
