@@ -3,7 +3,15 @@ import type { Sql, Value } from "./statement.js";
 export interface Column {
   name: string;
   /** `serial` and `bigserial` are assigned by the server. */
-  type: "serial" | "bigserial" | "int" | "real" | "timestamp" | `char(${number})` | `varchar(${number})`;
+  type:
+    | "serial"
+    | "bigserial"
+    | "int"
+    | "bigint"
+    | "real"
+    | "timestamp"
+    | `char(${number})`
+    | `varchar(${number})`;
   nullable?: boolean;
   /** As SQL. */
   default?: string;
@@ -13,6 +21,8 @@ export interface Table {
   name: string;
   columns: Column[];
   primaryKey?: string;
+  /** It belongs to the connection that creates it. */
+  temporary?: boolean;
   /** Ids that each connection takes at a time, where the engine has such a thing. */
   idCache?: number;
   /** Range partitions on the primary key, from 0, the last one open-ended. */
@@ -41,11 +51,16 @@ export interface NamedQuery {
 export interface Dialect {
   createTable(table: Table): string[];
   createIndexes(table: string, indexes: Index[]): string[];
+  dropIndex(table: string, index: string): string;
+  /** Gives a loaded table its primary key, and stores its rows in that order. */
+  clusterBy(table: string, column: string): string[];
   /** The tables that hold a table's rows: its partitions, or itself. */
   storageTables(table: Table): string[];
   /** Deletes the `count` rows with the lowest keys from `cursor` on. */
   deleteOldest(table: string, key: string, cursor: Value, count: number): Sql;
   /** A plain vacuum of the database; null if the engine has none. */
   vacuum: string | null;
+  /** A plain vacuum of one table, without analyzing it; nothing if the engine has none. */
+  vacuumTable(table: string): string[];
   namedQuery(query: NamedQuery): { setup: string[]; sql: Sql };
 }

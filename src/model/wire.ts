@@ -40,6 +40,8 @@ export interface ReplyScanner {
 export interface Wire {
   /** Connects the socket and logs in. Resolves with the server's id for the session. */
   handshake(endpoint: Endpoint, socket: Socket): Promise<number>;
+  /** As `handshake`, at the least cost to the client, for tests that time logins. Absent if it would be no cheaper. */
+  quickHandshake?: Wire["handshake"];
   newScanner(): ReplyScanner;
   literal(parts: SqlPart[]): Encoder;
   /** `id` is unique on the connection. `request` sends a message and rejects if the reply is an error. */

@@ -25,7 +25,7 @@ export const postgresDialect: Dialect = {
     if (primaryKey) parts.push(`PRIMARY KEY (${primaryKey})`);
     const partitioning = table.partitions ? ` PARTITION BY RANGE (${primaryKey})` : "";
     return [
-      `CREATE TABLE ${name} (${parts.join(", ")})${partitioning}`,
+      `CREATE ${table.temporary ? "TEMPORARY " : ""}TABLE ${name} (${parts.join(", ")})${partitioning}`,
       ...createPartitions(table),
       ...(idCache ? [`ALTER SEQUENCE ${name}_${primaryKey}_seq CACHE ${idCache}`] : []),
     ];
@@ -33,6 +33,13 @@ export const postgresDialect: Dialect = {
 
   createIndexes: (table, indexes) =>
     indexes.map((index) => `CREATE INDEX ${index.name} ON ${table} (${index.columns.join(", ")})`),
+
+  dropIndex: (_, index) => `DROP INDEX ${index}`,
+
+  clusterBy: (table, column) => [
+    `ALTER TABLE ${table} ADD CONSTRAINT ${table}_pkey PRIMARY KEY (${column})`,
+    `CLUSTER ${table} USING ${table}_pkey`,
+  ],
 
   storageTables: (table) => (table.partitions ? partitionNames(table) : [table.name]),
 
@@ -43,6 +50,8 @@ export const postgresDialect: Dialect = {
   ],
 
   vacuum: "VACUUM",
+
+  vacuumTable: (table) => [`VACUUM (INDEX_CLEANUP ON) ${table}`],
 
   namedQuery({ name, table, columns, filter, valueType }): { setup: string[]; sql: Sql } {
     const values = filter.filter((part) => typeof part !== "string");
