@@ -8,11 +8,12 @@ import { findAllowances } from "./allowances.js";
 import { pairByRound, tabulate } from "./cells.js";
 import { configurationEvidence, findDifferences } from "./differences.js";
 import { measuredEvidence } from "./evidence.js";
+import { partialWarning } from "./partial.js";
 import { quotient } from "./pooling.js";
 import { sum } from "./statistics.js";
 import { groupMeans, summaryLines } from "./summary.js";
 import { judge } from "./verdict.js";
-import { findWarnings, partialWarning, spillWarnings } from "./warnings.js";
+import { findWarnings, spillWarnings } from "./warnings.js";
 
 export {
   INSERT_METRICS,

@@ -99,26 +99,6 @@ const CHECKS: readonly Check[] = [
   { code: "retries", applies: ({ result }) => result.retries > 0, message: describeRetries },
 ];
 
-/** Null if the run is whole. */
-export function partialWarning({ manifest, samples }: Run): Warning | null {
-  const { experiment, status, tests, variants } = manifest;
-  const planned = experiment
-    ? experiment.rounds * experiment.clients.length * tests.length * variants.length
-    : samples.length;
-  if (status === "complete" && samples.length >= planned) return null;
-  const state = {
-    complete: "is incomplete",
-    running: "is still going or was killed",
-    interrupted: "was interrupted",
-    failed: "failed",
-  }[status];
-  const held = `${samples.length.toLocaleString("en-US")} of ${plural(planned, "sample")}`;
-  return {
-    code: "partial-run",
-    message: `The run ${state}: it holds ${held}. Only rounds that both sides finished are compared; run it again for the rest.`,
-  };
-}
-
 export function spillWarnings(spills: readonly { side: Side; spill: number }[]): Warning[] {
   if (spills.length === 0) return [];
   const most = formatPercent(Math.max(...spills.map(({ spill }) => spill)));

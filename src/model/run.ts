@@ -51,6 +51,19 @@ export interface VariantInfo {
   connection?: Connection;
 }
 
+/** A round whose every sample is stored. */
+export interface FinishedRound {
+  round: number;
+  /** What its data, keys and order were drawn from. */
+  seed: string;
+  /** The hostname of the machine that ran it. */
+  host: string;
+  /** The tests that it measured; null for all. */
+  tests: string[] | null;
+  /** By the wall clock, loading included. */
+  seconds: number;
+}
+
 export interface RunManifest {
   format: number;
   rqpsVersion: string;
@@ -68,6 +81,8 @@ export interface RunManifest {
   variants: VariantInfo[];
   /** In run order. */
   tests: TestInfo[];
+  /** By round. Absent if imported. */
+  finishedRounds?: FinishedRound[];
   warnings: Warning[];
 }
 

@@ -4,16 +4,16 @@ import type { Forecast, RunEvent } from "../model/event.js";
 import type { Experiment } from "../model/experiment.js";
 import type { Run } from "../model/run.js";
 import { openHostProbe } from "../probes/host.js";
-import { checkPerf, type PerfEvent } from "../probes/perf.js";
+import { checkPerf } from "../probes/perf.js";
 import { checkRunFolder } from "../store/index.js";
-import type { RunContext } from "./context.js";
 import { Pinning } from "./pinning.js";
-import { type Preparation, prepare, type Surroundings } from "./preparation.js";
-import { runProfilingPass } from "./profiling.js";
+import { prepare } from "./preparation.js";
 import { Recording } from "./recording.js";
-import { type RoundOptions, runRound } from "./round.js";
-import { TimeLeft } from "./timing.js";
+import { type Prepared, runRounds } from "./rounds.js";
+import { fixedRounds, type Steering } from "./steering.js";
 import { chooseDataDir, clearLeftovers, Workspace } from "./workspace.js";
+
+export type { RoundPlan, SoFar, Steering } from "./steering.js";
 
 export interface Watchers {
   /** Aborting stops the servers and keeps the finished samples. */
@@ -26,11 +26,8 @@ export interface RunOptions extends Watchers {
   outDir: string;
   /** The shell command that repeats the run, for its reports. */
   command: string;
-}
-
-interface Prepared extends Preparation, Surroundings {
-  /** Null unless profiles are wanted and possible. */
-  perfEvent: PerfEvent | null;
+  /** Decides each next round. The default runs the experiment's count of whole rounds. */
+  steering?: Steering;
 }
 
 async function whilePrepared<T>(
@@ -60,50 +57,19 @@ async function whilePrepared<T>(
   }
 }
 
-async function runRounds(context: RunContext, prepared: Prepared, recording: Recording): Promise<void> {
-  const { rounds } = context.experiment;
-  const { contenders, forecast, perfEvent } = prepared;
-  const timeLeft = new TimeLeft(forecast.seconds);
-  const announcer =
-    (round: number): RoundOptions["onStep"] =>
-    (index, label, variants) => {
-      const variant = variants.length < contenders.length ? (variants[0] ?? null) : null;
-      prepared.onEvent({ type: "step", round, rounds, variant, label, secondsLeft: timeLeft.seconds });
-      timeLeft.advance((prepared.stepSeconds[index] ?? 0) * variants.length);
-    };
-
-  for (let round = 1; round <= rounds; round++) {
-    const measuredBefore = recording.measured;
-    const onSample: RoundOptions["onSample"] = (sample) => recording.addSample(sample);
-    await runRound(context, {
-      round,
-      schedule: forecast.schedule,
-      contenders,
-      onStep: announcer(round),
-      onSample,
-    });
-    // What spoils every sample of a round will spoil the next.
-    if (recording.measured === measuredBefore) return;
-  }
-  if (perfEvent === null) return;
-  await runProfilingPass(context, {
-    contenders,
-    event: perfEvent,
-    directory: prepared.workspace.path,
-    onStep: announcer(0),
-    onProfile: (profile) => recording.addProfile(profile),
-    onWarning: (warning) => recording.warn(warning),
-  });
-}
-
-async function record(experiment: Experiment, prepared: Prepared, recording: Recording): Promise<Run> {
+async function record(
+  experiment: Experiment,
+  prepared: Prepared,
+  recording: Recording,
+  steering: Steering = fixedRounds(experiment.rounds),
+): Promise<Run> {
   const { signal } = prepared;
   const threads = new ThreadPool();
   const host = openHostProbe(prepared.dataDir);
   try {
     const pinnable = prepared.contenders[0]?.steps.some((step) => step.kind === "test" && step.pinnable);
     const pinning = pinnable && prepared.cached ? await Pinning.of(threads.dedicated()) : null;
-    await runRounds({ experiment, threads, pinning, host, signal }, prepared, recording);
+    await runRounds({ experiment, threads, pinning, host, signal }, prepared, recording, steering);
   } catch (error) {
     if (signal.aborted) return await recording.close("interrupted");
     // If the disk is full this fails too, and the first error is the one to report.
@@ -126,6 +92,6 @@ export async function runExperiment(experiment: Experiment, options: RunOptions)
   await checkRunFolder(options.outDir);
   return whilePrepared(experiment, options, async (prepared) => {
     const recording = await Recording.create(experiment, prepared, { ...options, onEvent: prepared.onEvent });
-    return record(experiment, prepared, recording);
+    return record(experiment, prepared, recording, options.steering);
   });
 }

@@ -1,6 +1,7 @@
+import { hostname } from "node:os";
 import type { RunEvent } from "../model/event.js";
 import type { Experiment } from "../model/experiment.js";
-import { type Profile, RUN_FORMAT, type Run, type RunManifest } from "../model/run.js";
+import { type FinishedRound, type Profile, RUN_FORMAT, type Run, type RunManifest } from "../model/run.js";
 import type { Sample } from "../model/sample.js";
 import { redactExperiment } from "../model/secrets.js";
 import { RQPS_VERSION } from "../model/version.js";
@@ -26,6 +27,7 @@ function newManifest(experiment: Experiment, preparation: Preparation, command: 
       .tests(experiment.options)
       .filter(({ name }) => experiment.tests.includes(name))
       .map(({ byDefault: _, ...test }) => test),
+    finishedRounds: [],
     warnings: [...preparation.warnings],
   };
 }
@@ -67,6 +69,19 @@ export class Recording {
     this.#onEvent({ type: "sample", sample });
   }
 
+  get finished(): readonly FinishedRound[] {
+    return this.#manifest.finishedRounds ?? [];
+  }
+
+  async finishRound(round: Omit<FinishedRound, "host">): Promise<void> {
+    this.#manifest.finishedRounds = [...this.finished, { ...round, host: hostname() }];
+    await this.#writer.saveManifest(this.#manifest);
+  }
+
+  load(): Promise<Run> {
+    return loadRun(this.#outDir);
+  }
+
   addProfile(profile: Profile): Promise<void> {
     return this.#writer.saveProfile(profile);
   }
@@ -79,6 +94,6 @@ export class Recording {
 
   async close(status: RunManifest["status"]): Promise<Run> {
     await this.#writer.saveManifest({ ...this.#manifest, status });
-    return loadRun(this.#outDir);
+    return this.load();
   }
 }

@@ -119,6 +119,11 @@ export const manifestSchema: z.ZodType<RunManifest> = z.object({
       headline: z.enum(["insert", "query"]).nullable(),
     }),
   ),
+  finishedRounds: z
+    .array(
+      z.object({ round: ordinal, seed: text, host: text, tests: z.array(text).nullable(), seconds: number }),
+    )
+    .optional(),
   warnings,
 });
 
