@@ -5,37 +5,41 @@ import { execa } from "execa";
 import type { Account } from "../model/engine.js";
 import { InputError } from "../model/errors.js";
 import { isExecutable } from "./files.js";
+import { PRODUCTS, type Product } from "./products.js";
 import type { Location } from "./source.js";
 
-const PROGRAMS = ["postgres", "initdb"];
 const ANSWER_MS = 20_000;
 
-/** Takes an install's prefix or its bin folder. Links are resolved, as Postgres does to find its other files. */
-export async function binDirOf(prefix: string): Promise<string> {
+/** Takes an install's prefix or its bin folder. Links are resolved, as servers do to find their other files. */
+export async function binDirOf(prefix: string, { word, programs, binFolders }: Product): Promise<string> {
+  const [server] = programs;
   if (!existsSync(prefix)) {
-    throw new InputError(`pg@${prefix}: there is no such folder. Give the folder that holds bin/postgres.`);
+    throw new InputError(
+      `${word}@${prefix}: there is no such folder. Give the folder that holds bin/${server}.`,
+    );
   }
-  const binDir =
-    existsSync(join(prefix, "bin")) || !existsSync(join(prefix, "postgres")) ? join(prefix, "bin") : prefix;
+  const folders = [...binFolders.map((folder) => join(prefix, folder)), prefix];
+  const binDir = folders.find((folder) => existsSync(join(folder, server))) ?? join(prefix, binFolders[0]);
   const missing: string[] = [];
-  for (const program of PROGRAMS) {
+  for (const program of programs) {
     if (!(await isExecutable(join(binDir, program)))) missing.push(join(binDir, program));
   }
   if (missing.length > 0) {
     throw new InputError(
-      `pg@${prefix}: found no executable ${missing.join(" or ")}. Give the folder that "make install" fills (the --prefix of the build).`,
+      `${word}@${prefix}: found no executable ${missing.join(" or ")}. Give the folder that "make install" fills (the --prefix of the build).`,
     );
   }
-  return dirname(await realpath(join(binDir, "postgres")));
+  return dirname(await realpath(join(binDir, server)));
 }
 
-/** Runs both programs as the account, which shows missing rights and missing libraries alike. */
+/** Runs the programs as the account, which shows missing rights and missing libraries alike. */
 export async function tryBinaries(
   { binDir, libraryPath }: Location,
+  { programs, versionPattern, title }: Product,
   account: Account | null,
 ): Promise<{ version: string } | { failure: string }> {
   const versions = new Set<string>();
-  for (const program of PROGRAMS) {
+  for (const program of programs) {
     const { stdout, stderr, shortMessage } = await execa(join(binDir, program), ["--version"], {
       ...(account && { uid: account.uid, gid: account.gid }),
       env: { LD_LIBRARY_PATH: libraryPath ?? process.env.LD_LIBRARY_PATH },
@@ -44,13 +48,16 @@ export async function tryBinaries(
       timeout: ANSWER_MS,
       reject: false,
     });
-    const version = /\(PostgreSQL\) (\d+(?:\.\d+|[a-z]+\d*)?)/.exec(stdout ?? "")?.[1];
-    if (version === undefined)
-      return { failure: stderr || shortMessage || `${program} reports no Postgres version` };
+    const version = versionPattern.exec(stdout ?? "")?.[1];
+    if (version === undefined) {
+      const other = Object.values(PRODUCTS).find((product) => product.versionPattern.test(stdout ?? ""));
+      const mistake = other && `it is ${other.title}, so write ${other.word}@ before the folder`;
+      return { failure: mistake || stderr || shortMessage || `${program} reports no ${title} version` };
+    }
     versions.add(version);
   }
   const [version, other] = versions;
   return version === undefined || other !== undefined
-    ? { failure: `postgres is version ${version}, but initdb is ${other}` }
+    ? { failure: `${programs[0]} is version ${version}, but ${programs[1]} is ${other}` }
     : { version };
 }

@@ -1,6 +1,7 @@
 import { InputError, RunError } from "../model/errors.js";
+import type { Product } from "./products.js";
 import type { Location, Source } from "./source.js";
-import { majorOf, nearestVersion, newestMatch, OLDEST_MAJOR } from "./versions.js";
+import { isTooOld, nearestVersion, newestMatch } from "./versions.js";
 
 interface Choice {
   wanted: string;
@@ -8,14 +9,15 @@ interface Choice {
   source: Source;
 }
 
-async function unavailable(missing: string[], sources: Source[]): Promise<Error> {
+async function unavailable(missing: string[], sources: Source[], product: Product): Promise<Error> {
+  const { word, title, howToInstall } = product;
   const offered = (await Promise.all(sources.map((source) => source.versions()))).flat();
   const failures = sources.flatMap((source) => source.failures);
   const problems = missing.map((wanted) => {
-    const choice = nearestVersion(wanted, offered);
+    const choice = nearestVersion(wanted, offered, product);
     const hint =
-      choice === undefined ? "Install micromamba" : `Did you mean "pg@${choice}"? Otherwise install it`;
-    return `pg@${wanted}: no source has this version of Postgres. ${hint}, or give the folder of a build as pg@/prefix.`;
+      choice === undefined ? howToInstall : `Did you mean "${word}@${choice}"? Otherwise install it`;
+    return `${word}@${wanted}: no source has this version of ${title}. ${hint}, or give the folder of a build as ${word}@/prefix.`;
   });
   return offered.length === 0 && failures.length > 0
     ? new RunError([...problems, ...failures].join("\n"))
@@ -23,7 +25,7 @@ async function unavailable(missing: string[], sources: Source[]): Promise<Error>
 }
 
 /** The first source that has every version; failing that, the first that has each. Later ones are not even asked. */
-async function choose(versions: string[], sources: Source[]): Promise<Choice[]> {
+async function choose(versions: string[], sources: Source[], product: Product): Promise<Choice[]> {
   const offers: Choice[] = [];
   for (const source of sources) {
     const available = await source.versions();
@@ -35,18 +37,23 @@ async function choose(versions: string[], sources: Source[]): Promise<Choice[]> 
     offers.push(...matches);
   }
   const missing = versions.filter((wanted) => !offers.some((offer) => offer.wanted === wanted));
-  if (missing.length > 0) throw await unavailable(missing, sources);
+  if (missing.length > 0) throw await unavailable(missing, sources, product);
   return versions.flatMap((wanted) => offers.find((offer) => offer.wanted === wanted) ?? []);
 }
 
 /** The binaries for each version as the user gave it. */
-export async function obtainReleases(versions: string[], sources: Source[]): Promise<Map<string, Location>> {
-  const tooOld = versions.filter((wanted) => majorOf(wanted) < OLDEST_MAJOR);
+export async function obtainReleases(
+  versions: string[],
+  sources: Source[],
+  product: Product,
+): Promise<Map<string, Location>> {
+  const { word, title, oldest } = product;
+  const tooOld = versions.filter((wanted) => isTooOld(wanted, product));
   if (tooOld.length > 0) {
     throw new InputError(
       tooOld.map(
         (wanted) =>
-          `pg@${wanted}: rqps runs Postgres ${OLDEST_MAJOR} and later. Did you mean "pg@${OLDEST_MAJOR}"?`,
+          `${word}@${wanted}: rqps runs ${title} ${oldest} and later. Did you mean "${word}@${oldest}"?`,
       ),
     );
   }
@@ -54,7 +61,7 @@ export async function obtainReleases(versions: string[], sources: Source[]): Pro
   // A source that fails withdraws its downloads, so each pass has fewer to choose from.
   while (locations.size < versions.length) {
     locations.clear();
-    for (const { wanted, version, source } of await choose(versions, sources)) {
+    for (const { wanted, version, source } of await choose(versions, sources, product)) {
       const location = await source.obtain(version);
       if (location === null) break;
       locations.set(wanted, location);

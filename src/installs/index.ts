@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
 import { InputError } from "../model/errors.js";
-import type { InstallSpec } from "../model/experiment.js";
+import type { EngineName, InstallSpec } from "../model/experiment.js";
 import type { Install } from "../model/install.js";
 import type { Warning } from "../model/warning.js";
 import { binDirOf } from "./binaries.js";
 import { obtainReleases } from "./choose.js";
 import { condaForge } from "./conda.js";
 import { embeddedPostgres } from "./embedded.js";
-import { FetchedVersions } from "./fetched.js";
+import { FetchedVersions, type Registry } from "./fetched.js";
+import { PRODUCTS, type Product } from "./products.js";
 import { usableInstall } from "./readable.js";
 import type { InstallOptions, Source } from "./source.js";
 import { systemInstalls } from "./system.js";
@@ -16,7 +17,12 @@ import { satisfies } from "./versions.js";
 export { serverAccount } from "./account.js";
 export { type CacheEntry, cacheDirectory, clearCache, listCache } from "./cache.js";
 
-function warningsAbout(installs: Install[], sources: Source[]): Warning[] {
+/** In order of preference. */
+const SOURCES: Record<EngineName, (Registry | "system")[]> = {
+  postgres: [condaForge(PRODUCTS.postgres, "postgresql"), "system", embeddedPostgres],
+};
+
+function warningsAbout(installs: Install[], sources: Source[], { word }: Product): Warning[] {
   const warnings = sources
     .flatMap((source) => source.failures)
     .map((failure) => ({
@@ -27,14 +33,15 @@ function warningsAbout(installs: Install[], sources: Source[]): Warning[] {
     const origins = new Set(installs.map(({ version, source }) => `${version} from ${source}`));
     warnings.push({
       code: "mixed-sources",
-      message: `The servers come from different sources (${[...origins].join(", ")}), so a difference may be due to their compilers and build options. Choose versions that one source has, or build all of them alike and give each as pg@/prefix.`,
+      message: `The servers come from different sources (${[...origins].join(", ")}), so a difference may be due to their compilers and build options. Choose versions that one source has, or build all of them alike and give each as ${word}@/prefix.`,
     });
   }
   return warnings;
 }
 
-/** Finds or fetches the binaries of each server, in the order given. */
-export async function resolveInstalls(
+/** Takes servers of one engine. */
+async function resolveProduct(
+  product: Product,
   servers: InstallSpec[],
   options: InstallOptions,
 ): Promise<{ installs: Install[]; warnings: Warning[] }> {
@@ -45,22 +52,37 @@ export async function resolveInstalls(
   ];
   const found = new Map<string, Install>();
   for (const prefix of keysOf("prefix")) {
-    found.set(prefix, await usableInstall({ source: "prefix", binDir: await binDirOf(prefix) }, options));
+    const binDir = await binDirOf(prefix, product);
+    found.set(prefix, await usableInstall({ source: "prefix", binDir }, product, options));
   }
-  const sources = [
-    new FetchedVersions(condaForge, options),
-    systemInstalls(),
-    new FetchedVersions(embeddedPostgres, options),
-  ];
-  for (const [wanted, location] of await obtainReleases(keysOf("release"), sources)) {
-    const install = await usableInstall(location, options);
+  const sources = SOURCES[product.engine].map((source) =>
+    source === "system" ? systemInstalls(product) : new FetchedVersions(source, options),
+  );
+  for (const [wanted, location] of await obtainReleases(keysOf("release"), sources, product)) {
+    const install = await usableInstall(location, product, options);
     if (!satisfies(install.version, wanted)) {
       throw new InputError(
-        `pg@${wanted}: the package from ${install.source} holds Postgres ${install.version} instead. Choose another version, or give the folder of a build as pg@/prefix.`,
+        `${product.word}@${wanted}: the package from ${install.source} holds ${product.title} ${install.version} instead. Choose another version, or give the folder of a build as ${product.word}@/prefix.`,
       );
     }
     found.set(wanted, install);
   }
   const installs = servers.flatMap((server) => found.get(keyOf(server)) ?? []);
-  return { installs, warnings: warningsAbout(installs, sources) };
+  return { installs, warnings: warningsAbout(installs, sources, product) };
+}
+
+/** Finds or fetches the binaries of each server, in the order given. */
+export async function resolveInstalls(
+  servers: InstallSpec[],
+  options: InstallOptions,
+): Promise<{ installs: Install[]; warnings: Warning[] }> {
+  const found = new Map<InstallSpec, Install>();
+  const warnings: Warning[] = [];
+  for (const engine of new Set(servers.map((server) => server.engine))) {
+    const own = servers.filter((server) => server.engine === engine);
+    const resolved = await resolveProduct(PRODUCTS[engine], own, options);
+    for (const [index, server] of own.entries()) found.set(server, resolved.installs[index] as Install);
+    warnings.push(...resolved.warnings);
+  }
+  return { installs: servers.flatMap((server) => found.get(server) ?? []), warnings };
 }

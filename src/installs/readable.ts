@@ -8,8 +8,9 @@ import type { Install } from "../model/install.js";
 import { formatBytes, GB } from "../model/units.js";
 import { tryBinaries } from "./binaries.js";
 import { makeReadable } from "./files.js";
+import type { Product } from "./products.js";
 import type { InstallOptions, Location } from "./source.js";
-import { majorOf, OLDEST_MAJOR } from "./versions.js";
+import { isTooOld } from "./versions.js";
 
 const LARGEST_COPY = 2 * GB;
 const copies: string[] = [];
@@ -21,7 +22,9 @@ function removeCopies(): void {
 /** A copy that only root and the account's group can read, kept until this process ends. Null if too large. */
 async function copyFor(account: Account, location: Location): Promise<Location | null> {
   const [prefix, bin] = [dirname(location.binDir), basename(location.binDir)];
-  const parts = [bin, "lib", "lib64", "share"].filter((part) => existsSync(join(prefix, part)));
+  const parts = [...new Set([bin, "bin", "scripts", "lib", "lib64", "share"])].filter((part) =>
+    existsSync(join(prefix, part)),
+  );
   let bytes = 0;
   for (const part of parts) bytes += await directoryBytes(join(prefix, part));
   if (bytes > LARGEST_COPY) return null;
@@ -45,31 +48,33 @@ async function copyFor(account: Account, location: Location): Promise<Location |
 /** Checks that the binaries run as the server's account, and copies them out of a folder that is closed to it. */
 export async function usableInstall(
   location: Location,
+  product: Product,
   { account, onNotice }: InstallOptions,
 ): Promise<Install> {
-  const outcome = await tryBinaries(location, null);
+  const { engine, title, oldest, programs } = product;
+  const outcome = await tryBinaries(location, product, null);
   if ("failure" in outcome) {
     throw new InputError(
-      `The Postgres in ${location.binDir} does not run: ${outcome.failure}. Install it again.`,
+      `The ${title} in ${location.binDir} does not run: ${outcome.failure}. Install it again.`,
     );
   }
   const { version } = outcome;
-  if (majorOf(version) < OLDEST_MAJOR) {
-    throw new InputError(
-      `${location.binDir} holds Postgres ${version}. Use version ${OLDEST_MAJOR} or later.`,
-    );
+  if (isTooOld(version, product)) {
+    throw new InputError(`${location.binDir} holds ${title} ${version}. Use version ${oldest} or later.`);
   }
-  if (account === null || "version" in (await tryBinaries(location, account))) {
-    return { engine: "postgres", version, ...location };
+  if (account === null || "version" in (await tryBinaries(location, product, account))) {
+    return { engine, version, ...location };
   }
   onNotice(`User ${account.name} cannot read ${location.binDir}, so the server runs from a temporary copy`);
   const copy = await copyFor(account, location);
   const retry =
-    copy === null ? { failure: `over ${formatBytes(LARGEST_COPY)}` } : await tryBinaries(copy, account);
+    copy === null
+      ? { failure: `over ${formatBytes(LARGEST_COPY)}` }
+      : await tryBinaries(copy, product, account);
   if ("failure" in retry) {
     throw new InputError(
-      `Servers run as user ${account.name}, who cannot run ${location.binDir}/postgres, and a copy does not help (${retry.failure}). Move the install (or RQPS_CACHE_DIR) to a folder that this user can read, or set RQPS_SERVER_USER to its owner.`,
+      `Servers run as user ${account.name}, who cannot run ${location.binDir}/${programs[0]}, and a copy does not help (${retry.failure}). Move the install (or RQPS_CACHE_DIR) to a folder that this user can read, or set RQPS_SERVER_USER to its owner.`,
     );
   }
-  return { engine: "postgres", version, ...location, ...copy };
+  return { engine, version, ...location, ...copy };
 }

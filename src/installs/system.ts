@@ -1,39 +1,33 @@
 import { join } from "node:path";
 import { binDirOf, tryBinaries } from "./binaries.js";
 import { isExecutable, namesIn, pathDirectories } from "./files.js";
+import type { Product } from "./products.js";
 import type { Location, Source } from "./source.js";
 
-/** Folders that hold a prefix per version: Debian, RHEL, SUSE and Alpine, Homebrew. */
-const LAYOUTS: [parent: string, name: RegExp][] = [
-  ["/usr/lib/postgresql", /^\d+$/],
-  ["/usr", /^pgsql-\d+$/],
-  ["/usr/lib", /^postgresql\d+$/],
-  ["/usr/libexec", /^postgresql\d+$/],
-  ["/opt/homebrew/opt", /^postgresql(@\d+)?$/],
-  ["/usr/local/opt", /^postgresql(@\d+)?$/],
-  ["/home/linuxbrew/.linuxbrew/opt", /^postgresql(@\d+)?$/],
-];
+/** Where distributions put servers, outside most users' PATH. */
+const SERVER_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/usr/libexec"];
 
-async function findInstalls(): Promise<Map<string, Location>> {
+async function findInstalls(product: Product): Promise<Map<string, Location>> {
   const candidates: string[] = [];
-  for (const [parent, pattern] of LAYOUTS) {
+  for (const [parent, pattern] of product.layouts) {
     const names = (await namesIn(parent)).filter((name) => pattern.test(name));
     candidates.push(...names.map((name) => join(parent, name, "bin")));
   }
   const found = new Map<string, Location>();
-  for (const candidate of [...candidates, ...pathDirectories()]) {
-    if (!(await isExecutable(join(candidate, "postgres")))) continue;
-    const location: Location = { source: "system", binDir: await binDirOf(candidate).catch(() => candidate) };
-    const outcome = await tryBinaries(location, null);
+  for (const candidate of new Set([...candidates, ...pathDirectories(), ...SERVER_FOLDERS])) {
+    if (!(await isExecutable(join(candidate, product.programs[0])))) continue;
+    const binDir = await binDirOf(candidate, product).catch(() => candidate);
+    const location: Location = { source: "system", binDir };
+    const outcome = await tryBinaries(location, product, null);
     if ("version" in outcome && !found.has(outcome.version)) found.set(outcome.version, location);
   }
   return found;
 }
 
-export function systemInstalls(): Source {
+export function systemInstalls(product: Product): Source {
   let search: Promise<Map<string, Location>> | undefined;
   const installs = (): Promise<Map<string, Location>> => {
-    search ??= findInstalls();
+    search ??= findInstalls(product);
     return search;
   };
   return {

@@ -6,12 +6,14 @@ import { catalogueFile } from "../../src/installs/cache.js";
 import { obtainReleases } from "../../src/installs/choose.js";
 import { FetchedVersions, type Registry } from "../../src/installs/fetched.js";
 import { cacheDirectory, clearCache, listCache } from "../../src/installs/index.js";
+import { PRODUCTS } from "../../src/installs/products.js";
 import { scratchFolder } from "../support/server.js";
 
 let calls: string[];
 let online: boolean;
 
 const registry: Registry = {
+  product: PRODUCTS.postgres,
   source: "conda-forge",
   clients: ["sh"],
   origin: "a mock",
@@ -36,7 +38,7 @@ async function run(version: string) {
     signal: new AbortController().signal,
     onNotice() {},
   });
-  const binDir = String((await obtainReleases([version], [source])).get(version)?.binDir);
+  const binDir = String((await obtainReleases([version], [source], PRODUCTS.postgres)).get(version)?.binDir);
   return { binDir, failures: source.failures };
 }
 
@@ -53,7 +55,7 @@ test("a cached run asks no registry", async () => {
 
 test("an older minor in the cache stands in for the newest only when that cannot be fetched", async () => {
   await run("17.6");
-  utimesSync(catalogueFile("conda-forge"), 0, 0);
+  utimesSync(catalogueFile(registry), 0, 0);
   online = false;
   const offline = await run("17");
   expect(offline.binDir).toContain("pg-17.6-");

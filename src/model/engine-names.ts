@@ -1,0 +1,20 @@
+import type { EngineName } from "./experiment.js";
+
+/** How people write and read about an engine. */
+export interface EngineNaming {
+  /** As in `pg@18`. */
+  word: string;
+  otherWords: string[];
+  title: string;
+  /** The syntax of its config files. */
+  configSyntax: "postgresql.conf" | "my.cnf";
+}
+
+export const ENGINE_NAMES: Record<EngineName, EngineNaming> = {
+  postgres: {
+    word: "pg",
+    otherWords: ["postgres", "postgresql"],
+    title: "Postgres",
+    configSyntax: "postgresql.conf",
+  },
+};
