@@ -19,7 +19,7 @@ const SLA_TOLERANCE = 1e-9;
 /** Per client: 128 pages a second, or over 1% of its time even on a fast SSD. */
 const IO_BOUND_BYTES_PER_SECOND = MB;
 
-function slaOf(samples: readonly MeasuredSample[]): Result["sla"] {
+export function slaOf(samples: readonly MeasuredSample[]): Result["sla"] {
   const target = samples.find((sample) => sample.writeRates)?.writeRates?.target;
   const inserted = pooledRate(samples, (sample) => sample.writeRates?.inserted);
   if (target === undefined || inserted === null) return null;

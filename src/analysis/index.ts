@@ -5,14 +5,12 @@ import type { Run, VariantInfo } from "../model/run.js";
 import type { Warning } from "../model/warning.js";
 import { measure, type Side } from "./absolute.js";
 import { findAllowances } from "./allowances.js";
-import { pairByRound, tabulate } from "./cells.js";
+import { tabulate } from "./cells.js";
 import { configurationEvidence, findDifferences } from "./differences.js";
 import { measuredEvidence } from "./evidence.js";
 import { partialWarning } from "./partial.js";
-import { quotient } from "./pooling.js";
-import { sum } from "./statistics.js";
 import { groupMeans, summaryLines } from "./summary.js";
-import { judge } from "./verdict.js";
+import { judgeTable } from "./table.js";
 import { findWarnings, spillWarnings } from "./warnings.js";
 
 export {
@@ -71,22 +69,10 @@ function measureRun(run: Run, options: AnalysisOptions): Measured {
   };
 }
 
-function secondsPerRound(row: readonly Side[]): number | null {
-  const times = row.flatMap(
-    ({ samples }) =>
-      quotient(
-        samples,
-        ({ seconds }) => seconds,
-        () => 1,
-      ) ?? [],
-  );
-  return times.length === 0 ? null : sum(times);
-}
-
 function compareWith(baseline: VariantInfo, measured: Measured): Report {
   const { margin, rows, differences, partial } = measured;
   const { variants, schedule } = measured.run.manifest;
-  const family = rows.length * (variants.length - 1);
+  const table = judgeTable(measured.run.manifest, rows, baseline, margin);
   const configuration = new Map(
     variants.map((variant) => [variant, configurationEvidence(baseline, variant)]),
   );
@@ -94,11 +80,10 @@ function compareWith(baseline: VariantInfo, measured: Measured): Report {
 
   const results = rows.flatMap((row) => {
     const base = row.find(({ variant }) => variant === baseline);
-    const rules = { margin, family, roundSeconds: secondsPerRound(row) };
     return row.map((side): Result => {
-      if (!base || side === base) return side.result;
-      const pairs = pairByRound(base, side);
-      const { relative, spill } = judge(base, side, pairs, rules);
+      const comparison = table.get(side);
+      if (!base || !comparison) return side.result;
+      const { relative, spill, pairs } = comparison;
       if (spill > 0) spills.push({ side, spill });
       const changed = relative.verdict === "slower" || relative.verdict === "faster";
       const evidence = changed

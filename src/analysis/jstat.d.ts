@@ -2,6 +2,7 @@ declare module "jstat" {
   const jStat: {
     /** The regularised incomplete beta function. */
     ibeta(x: number, a: number, b: number): number;
+    gammaln(x: number): number;
     studentt: {
       inv(probability: number, degreesOfFreedom: number): number;
       pdf(t: number, degreesOfFreedom: number): number;

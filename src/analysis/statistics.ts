@@ -49,13 +49,16 @@ function remembered(key: string, compute: () => number): number {
   return known;
 }
 
-/** Of one of `family` two-sided intervals that must all hold at once (Bonferroni), after a set number of rounds. */
-export function halfWidth({ rounds, spread }: Estimate, family: number): number | null {
-  if (spread === null) return null;
-  const t = remembered(`${rounds}/${family}`, () =>
-    jStat.studentt.inv(1 - FAMILY_ERROR / (2 * family), rounds - 1),
+/** For one of `family` two-sided intervals that must all hold at once (Bonferroni). */
+export function studentT(freedom: number, family: number): number {
+  return remembered(`${freedom}/${family}`, () =>
+    jStat.studentt.inv(1 - FAMILY_ERROR / (2 * family), freedom),
   );
-  return (t * spread) / Math.sqrt(rounds);
+}
+
+/** After a number of rounds that was set beforehand. */
+export function halfWidth({ rounds, spread }: Estimate, family: number): number | null {
+  return spread === null ? null : (studentT(rounds - 1, family) * spread) / Math.sqrt(rounds);
 }
 
 /**
@@ -69,7 +72,7 @@ export function sequentialHalfWidth(
 ): number | null {
   if (spread === null) return null;
   const t = remembered(`${rounds}/${family}/${firstLook}`, () =>
-    sequentialT(rounds, rounds - 1, firstLook, FAMILY_ERROR / family),
+    sequentialT(rounds, firstLook, FAMILY_ERROR / family),
   );
   return (t * spread) / Math.sqrt(rounds);
 }

@@ -1,16 +1,21 @@
 import type { Relative, Verdict } from "../model/result.js";
 import { plural } from "../model/units.js";
-import type { Side } from "./absolute.js";
+import { slaOf } from "./absolute.js";
 import { logAllowance } from "./allowances.js";
-import { type Pair, readPairs } from "./cells.js";
+import { type Cell, type Pair, readPairs } from "./cells.js";
+import { formatPercent } from "./figures.js";
+import { moderatedHalfWidth, type SharedSpread } from "./moderation.js";
 import { measureSpill } from "./spill.js";
-import { type Estimate, estimateLogRatio, halfWidth, toRatio } from "./statistics.js";
+import { type Estimate, estimateLogRatio, sequentialHalfWidth, toRatio } from "./statistics.js";
 
 export interface Rules {
   /** A fraction. `same` spans 1 / (1 + margin) to 1 + margin, so swapping the baseline mirrors a verdict. */
   margin: number;
   /** The comparisons in the table, which must all hold at once. */
   family: number;
+  /** The round from which verdicts decided whether more rounds followed; null if they never did. */
+  firstLook: number | null;
+  shared: SharedSpread | null;
   /** The measured time that one more round of this test takes, over all variants. */
   roundSeconds: number | null;
 }
@@ -19,10 +24,19 @@ export interface Judgement {
   relative: Relative;
   /** Background spill that was large enough to widen the interval, as a fraction; otherwise 0. */
   spill: number;
+  /** Whether it is `unsure` in a way that more rounds could change. */
+  open: boolean;
 }
 
-const FEWEST_ROUNDS = 3;
+export const FEWEST_ROUNDS = 3;
 const MOST_ROUNDS = 1000;
+
+/** The half-width that chance alone calls for. Before the first look, no verdict has steered anything. */
+function noiseOf(estimate: Estimate, { family, firstLook, shared }: Rules): number | null {
+  return firstLook !== null && estimate.rounds >= firstLook
+    ? sequentialHalfWidth(estimate, family, firstLook)
+    : moderatedHalfWidth(estimate, family, shared);
+}
 
 /** All on the log scale. */
 function readInterval(centre: number, half: number, margin: number): Verdict {
@@ -35,7 +49,7 @@ function readInterval(centre: number, half: number, margin: number): Verdict {
 /** The further rounds after which the same estimate and spread would give a verdict. */
 function roundsToSettle(estimate: Estimate, bias: number, rules: Rules): number | null {
   const settles = (rounds: number): boolean => {
-    const half = halfWidth({ ...estimate, rounds }, rules.family) ?? Infinity;
+    const half = noiseOf({ ...estimate, rounds }, rules) ?? Infinity;
     return readInterval(estimate.centre, half + bias, Math.log1p(rules.margin)) !== "unsure";
   };
   if (estimate.rounds >= MOST_ROUNDS || !settles(MOST_ROUNDS)) return null;
@@ -50,7 +64,7 @@ function roundsToSettle(estimate: Estimate, bias: number, rules: Rules): number 
 }
 
 /** What rules out a verdict, however many rounds follow. */
-function findDamage(baseline: Side, variant: Side, pairs: readonly Pair[]): string | null {
+function findDamage(baseline: Cell, variant: Cell, pairs: readonly Pair[]): string | null {
   for (const { failures, variant: info } of [variant, baseline]) {
     if (failures.length > 0) return `${info.name} lost ${plural(failures.length, "sample")}`;
   }
@@ -59,9 +73,15 @@ function findDamage(baseline: Side, variant: Side, pairs: readonly Pair[]): stri
   return stalled ? `${stalled.variant} had a rate of 0 in a round` : null;
 }
 
-export function judge(baseline: Side, variant: Side, pairs: readonly Pair[], rules: Rules): Judgement {
-  const damage = findDamage(baseline, variant, pairs);
+/** Null if no round has a rate of both sides. */
+export function estimatePairs(pairs: readonly Pair[]): Estimate | null {
   const rates = readPairs(pairs, (sample) => (sample.rate > 0 ? sample.rate : null));
+  return rates.length === 0 ? null : estimateLogRatio(rates);
+}
+
+export function judge(baseline: Cell, variant: Cell, pairs: readonly Pair[], rules: Rules): Judgement {
+  const damage = findDamage(baseline, variant, pairs);
+  const estimate = estimatePairs(pairs);
   const unsure: Relative = {
     metric: "rate",
     estimate: null,
@@ -72,10 +92,9 @@ export function judge(baseline: Side, variant: Side, pairs: readonly Pair[], rul
     secondsToSettle: null,
     roundsToSettle: null,
   };
-  if (rates.length === 0) return { relative: unsure, spill: 0 };
+  if (estimate === null) return { relative: unsure, spill: 0, open: false };
 
-  const estimate = estimateLogRatio(rates);
-  const noise = halfWidth(estimate, rules.family);
+  const noise = noiseOf(estimate, rules);
   const allowance = logAllowance(baseline.variant, variant.variant);
   const verdictWith = (extra: number): Verdict =>
     readInterval(estimate.centre, (noise ?? Infinity) + allowance + extra, Math.log1p(rules.margin));
@@ -84,6 +103,10 @@ export function judge(baseline: Side, variant: Side, pairs: readonly Pair[], rul
   const overturned = verdictWith(Math.log1p(measuredSpill)) !== verdictWith(0);
   const spill = overturned || measuredSpill > rules.margin ? measuredSpill : 0;
   const bias = allowance + Math.log1p(spill);
+
+  // A bias as wide as the margin rules out `same`, and a change that lies within the bias rules out the rest.
+  const drowned = bias >= Math.log1p(rules.margin) && Math.abs(estimate.centre) + (noise ?? Infinity) <= bias;
+  const baselineMissed = slaOf(baseline.samples)?.met === false;
 
   const decide = (): Partial<Relative> => {
     const waiting = (reason: string, otherwise: string): Partial<Relative> => {
@@ -100,16 +123,20 @@ export function judge(baseline: Side, variant: Side, pairs: readonly Pair[], rul
       const reason = `only ${plural(estimate.rounds, "round")}, and a verdict needs ${FEWEST_ROUNDS}`;
       return waiting(reason, reason);
     }
-    if (baseline.result.sla?.met === false) return { reason: "the baseline missed its SLA" };
-    if (variant.result.sla?.met === false) return { verdict: "slower", reason: "missed its SLA" };
+    if (baselineMissed) return { reason: "the baseline missed its SLA" };
+    if (slaOf(variant.samples)?.met === false) return { verdict: "slower", reason: "missed its SLA" };
     const verdict = verdictWith(Math.log1p(spill));
     if (verdict !== "unsure") return { verdict };
     if (spill > 0) return { reason: "background work spilled between slices; try --schedule isolated" };
     return waiting(
       "the interval is too wide",
-      "too near the margin, or too noisy, for more rounds to settle",
+      bias > 0 && bias >= Math.log1p(rules.margin)
+        ? `the allowance of ${formatPercent(Math.expm1(bias))} leaves no room in the margin; try a larger --margin`
+        : "too near the margin, or too noisy, for more rounds to settle",
     );
   };
   const ratio = toRatio(estimate.centre, noise === null ? null : noise + bias);
-  return { relative: { ...unsure, ...ratio, ...decide() }, spill };
+  const relative = { ...unsure, ...ratio, ...decide() };
+  const open = relative.verdict === "unsure" && damage === null && !baselineMissed && !drowned;
+  return { relative, spill, open };
 }
