@@ -1,3 +1,4 @@
+import { BUILD_KEYS } from "./build.js";
 import { type Catalogue, KEYS, type Key, type KeyValues, suiteKeys, UNSUPPORTED_KEYS } from "./keys.js";
 import type { Problems } from "./problems.js";
 import { Entry, knownEntries, type Source } from "./source.js";
@@ -20,7 +21,8 @@ export class Given {
     this.names = [...Object.keys(KEYS), ...optionNames, ...TABLES];
     this.#bySource = sources.map((source) =>
       knownEntries(new Entry(source), this.names, problems, (key) => {
-        if (["server", "config", "sweep"].includes(key)) return "This key belongs under a [[variant]].";
+        if (["server", "config", "sweep", "build"].includes(key))
+          return "This key belongs under a [[variant]].";
         const advice = UNSUPPORTED_KEYS.get(key);
         return advice && `This is not supported. ${advice}`;
       }),
@@ -50,9 +52,10 @@ export class Given {
     return values.at(-1);
   }
 
-  /** The winning values as they were written, without variants and settings. */
+  /** The winning values as they were written, without what the variants hold: servers, builds and settings. */
   asFlags(): Record<string, unknown> {
-    const names = this.names.filter((name) => !TABLES.includes(name));
+    const inBuilds = Object.keys(BUILD_KEYS).filter((name) => name !== "relink");
+    const names = this.names.filter((name) => !TABLES.includes(name) && !inBuilds.includes(name));
     return Object.fromEntries(names.flatMap((name) => this.entries(name).map(({ raw }) => [name, raw])));
   }
 

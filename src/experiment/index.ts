@@ -1,3 +1,4 @@
+export { BUILD_KEYS } from "./build.js";
 export { repeatCommand, shellCommand } from "./command.js";
 export { type Catalogue, KEYS, type Key, LIST, suiteKeys, UNSUPPORTED_KEYS } from "./keys.js";
 export { type Resolved, readFlags, resolveSources } from "./resolve.js";

@@ -1,6 +1,7 @@
 import type { OptionValue, Schedule } from "../model/experiment.js";
 import { VERDICTS, type Verdict } from "../model/result.js";
 import type { Suite, SuiteOption } from "../model/suite.js";
+import { BUILD_KEYS } from "./build.js";
 import { LIMITS } from "./limits.js";
 import { parseCount, parseDuration, parseMargin } from "./quantities.js";
 import { readBoolean, readChoice, readCounts, readList, readPath, readWord } from "./values.js";
@@ -82,6 +83,7 @@ export const KEYS = {
   "fail-on": key(LIST, "exit with 1 on these verdicts, such as slower or slower,unsure", (raw): Verdict[] =>
     readList(raw).map((item) => readChoice(item, "verdict", VERDICTS)),
   ),
+  ...BUILD_KEYS,
 } as const;
 
 export type KeyValues = { [Name in keyof typeof KEYS]?: ReturnType<(typeof KEYS)[Name]["read"]> };

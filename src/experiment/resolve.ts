@@ -1,12 +1,13 @@
 import { randomInt } from "node:crypto";
 import type { Experiment, VariantSpec } from "../model/experiment.js";
 import type { Verdict } from "../model/result.js";
+import { BUILD_KEYS, branchVariants, sharedBuild } from "./build.js";
 import { Given } from "./given.js";
 import type { Catalogue, KeyValues } from "./keys.js";
 import { LIMITS } from "./limits.js";
 import { Problems } from "./problems.js";
 import { readSettings } from "./settings.js";
-import { flagSource, type Source } from "./source.js";
+import { Entry, flagSource, type Source } from "./source.js";
 import { readVariants } from "./variants.js";
 import { resolveWorkload } from "./workload.js";
 
@@ -23,10 +24,36 @@ export interface Resolved {
   flags: Record<string, unknown>;
 }
 
-function resolveVariants(given: Given): VariantSpec[] {
+/** The variants that `branch` stands for, as if they were written in its place. */
+function branchList(given: Given, { branch, base }: KeyValues): Entry[] {
+  const [entry, hasBase] = [given.entries("branch").at(-1), given.entries("base").length > 0];
+  if (entry === undefined && hasBase)
+    given.problems.add(given.placeOf("base"), "This needs --branch. Add it, or remove this.");
+  if (entry === undefined) return [];
+  if (given.entries("ref").length > 0)
+    given.problems.add(given.placeOf("ref"), "--branch chooses both refs. Remove this.");
+  return [new Entry(entry.source, entry.path, branchVariants(branch ?? ".", base))];
+}
+
+function checkBuildKeys(given: Given, variants: VariantSpec[]): void {
+  if (given.problems.count > 0 || variants.some(({ server }) => server.kind === "build")) return;
+  for (const name of Object.keys(BUILD_KEYS).filter((key) => given.entries(key).length > 0)) {
+    given.problems.add(
+      given.placeOf(name),
+      "This is for builds from source, and no variant is one. Remove it.",
+    );
+  }
+}
+
+function resolveVariants(given: Given, values: KeyValues): VariantSpec[] {
   const { problems } = given;
   const shared = given.entries("settings").flatMap((table) => readSettings(table, "experiment", problems));
-  const [list, second] = given.entries("variant").filter(({ raw }) => !Array.isArray(raw) || raw.length > 0);
+  const lists = given.entries("variant").filter(({ raw }) => !Array.isArray(raw) || raw.length > 0);
+  const [branch] = branchList(given, values);
+  if (branch !== undefined && lists.length > 0) {
+    problems.add(branch.place, "This makes its own two variants. Give it or servers, not both.");
+  }
+  const [list = branch, second] = lists;
   if (list === undefined) {
     problems.add(
       "",
@@ -40,7 +67,14 @@ function resolveVariants(given: Given): VariantSpec[] {
       "The file has its own variants. Give servers in the file or beside it, not both.",
     );
   }
-  return readVariants(list, { shared, outerKeys: given.names, problems });
+  const variants = readVariants(list, {
+    shared,
+    sharedBuild: sharedBuild(values),
+    outerKeys: given.names,
+    problems,
+  });
+  checkBuildKeys(given, variants);
+  return variants;
 }
 
 /** For commands that share some flags with `run`. */
@@ -57,7 +91,7 @@ export function resolveSources(sources: readonly Source[], catalogue: Catalogue)
   const given = new Given(sources, catalogue, problems);
   const values = given.readCommonKeys();
   const chosen = resolveWorkload(given, values);
-  const variants = resolveVariants(given);
+  const variants = resolveVariants(given, values);
   if (problems.count === 0 && variants.length === 1 && values["fail-on"] !== undefined) {
     problems.add(
       given.placeOf("fail-on"),
@@ -79,6 +113,7 @@ export function resolveSources(sources: readonly Source[], catalogue: Catalogue)
     dataDir: values["data-dir"] ?? null,
     ioBound,
     profile: values.profile ?? false,
+    ...(values.relink && { relink: true }),
   };
   return {
     experiment,

@@ -2,6 +2,7 @@ import { InputError } from "../model/errors.js";
 import type { EngineName, ServerSpec, VariantSpec } from "../model/experiment.js";
 import { nearest } from "../model/nearest.js";
 import { redact, redactValue } from "../model/secrets.js";
+import { buildArgument } from "./build.js";
 import type { Assignment } from "./overlay-syntax.js";
 import { quote } from "./problems.js";
 import { readSettingName } from "./settings.js";
@@ -57,17 +58,19 @@ function parseSpec(head: string, directory: string): ServerSpec {
   throw new InputError(`${quote(head)} names no version or path. ${advice}`);
 }
 
+export function settingsIn(argument: string): Assignment[] {
+  return [...argument.matchAll(SETTING)].map((match) => ({
+    name: readSettingName(match[1] ?? ""),
+    value: valueIn(match),
+  }));
+}
+
 /** Such as `pg@18+io_method=sync`. A relative prefix starts from `directory`. */
 export function parseServer(
   argument: string,
   directory: string,
 ): { server: ServerSpec; settings: Assignment[] } {
-  const server = parseSpec(headOf(argument), directory);
-  const settings = [...argument.matchAll(SETTING)].map((match) => ({
-    name: readSettingName(match[1] ?? ""),
-    value: valueIn(match),
-  }));
-  return { server, settings };
+  return { server: parseSpec(headOf(argument), directory), settings: settingsIn(argument) };
 }
 
 /** The argument that gives the same server and settings. */
@@ -77,6 +80,7 @@ export function serverArgument({ server, settings }: VariantSpec): string {
   const written = [...winners].map(
     ([name, value]) => `+${name}=${/[+'\s]/.test(value) ? `'${value.replaceAll("'", "''")}'` : value}`,
   );
+  if (server.kind === "build") return buildArgument(server.build) + written.join("");
   return `pg@${server.kind === "release" ? server.version : server.prefix}${written.join("")}`;
 }
 

@@ -1,11 +1,12 @@
 import { relative } from "node:path";
 import { InputError } from "../model/errors.js";
-import type { Setting, VariantSpec } from "../model/experiment.js";
+import type { ServerSpec, Setting, VariantSpec } from "../model/experiment.js";
 import { redact, redactValue } from "../model/secrets.js";
+import { readBuild, SHARED_BUILD_KEYS, type SharedBuild, splitBuildArgument } from "./build.js";
 import { LIMITS } from "./limits.js";
 import { readOverlay } from "./overlay.js";
 import type { Problems } from "./problems.js";
-import { parseServer, redactServer } from "./server.js";
+import { parseServer, redactServer, settingsIn } from "./server.js";
 import { readSettings, readSweep } from "./settings.js";
 import { type Entry, knownEntries } from "./source.js";
 import { fold, isTable, readPath, readWord } from "./values.js";
@@ -16,6 +17,7 @@ const TOO_MANY = `A run takes at most ${LIMITS.variants} variants, sweeps includ
 export interface VariantContext {
   /** The settings for every variant. */
   shared: Setting[];
+  sharedBuild: SharedBuild;
   /** The experiment's own keys, which TOML puts into a variant when they are written below it. */
   outerKeys: readonly string[];
   problems: Problems;
@@ -54,21 +56,54 @@ function crossProduct(sweep: Setting[][]): Setting[][] {
 
 function fieldsOf(entry: Entry, { outerKeys, problems }: VariantContext): Map<string, Entry> {
   if (!isTable(entry.raw)) return new Map([["server", entry]]);
-  const fields = knownEntries(entry, VARIANT_KEYS, problems, (key) =>
-    outerKeys.some((outer) => fold(outer) === key)
+  const fields = knownEntries(entry, VARIANT_KEYS, problems, (key) => {
+    if (Object.hasOwn(SHARED_BUILD_KEYS, key))
+      return `This key belongs in the build, as in build = { ${key} = ... }.`;
+    return outerKeys.some((outer) => fold(outer) === key)
       ? "This key is for the whole experiment. Move it to the top, above the first [table]."
-      : undefined,
-  );
-  const build = fields.get("build");
-  if (build !== undefined) {
-    problems.add(
-      build.place,
-      'Building from source is not supported. Install it, and set server = "pg@/its/prefix".',
-    );
-  } else if (!fields.has("server")) {
+      : undefined;
+  });
+  if (fields.has("build") && fields.has("server")) {
+    problems.add(entry.place, "This variant has both a server and a build. Keep one of the two.");
+  } else if (!fields.has("server") && !fields.has("build")) {
     problems.add(entry.place, 'This variant has no server. Add one, as in server = "pg@18".');
   }
   return fields;
+}
+
+/** `name` is the variant's unless it is given one. */
+interface ParsedServer {
+  name: string;
+  server: ServerSpec;
+  settings: Setting[];
+}
+
+function readBuilt(table: Entry, { sharedBuild, problems }: VariantContext): ParsedServer | undefined {
+  const read = readBuild(table, sharedBuild, problems);
+  return (
+    read && {
+      name: read.name,
+      server: { kind: "build", engine: "postgres", build: read.build },
+      settings: [],
+    }
+  );
+}
+
+function readServer(field: Entry, context: VariantContext): ParsedServer | undefined {
+  const argument = readWord(field.raw);
+  const origin = { source: "variant", ...field.source.locate(field.path) } as const;
+  const inline = splitBuildArgument(field, argument);
+  if (inline === null) {
+    const { server, settings } = parseServer(argument, field.source.directory);
+    return {
+      name: redactServer(argument),
+      server,
+      settings: settings.map((setting) => ({ ...setting, ...origin })),
+    };
+  }
+  const built = readBuilt(inline.table, context);
+  const settings = settingsIn(inline.rest).map((setting) => ({ ...setting, ...origin }));
+  return built && { ...built, name: built.name + redactServer(inline.rest), settings };
 }
 
 function readVariant(entry: Entry, context: VariantContext): VariantSpec[] {
@@ -76,21 +111,17 @@ function readVariant(entry: Entry, context: VariantContext): VariantSpec[] {
   const fields = fieldsOf(entry, context);
   const [nameField, serverField] = [fields.get("name"), fields.get("server")];
   const givenName = nameField && problems.attempt(nameField.place, () => readName(nameField.raw));
-  const parsed =
-    serverField &&
-    problems.attempt(serverField.place, () => {
-      const argument = readWord(serverField.raw);
-      const { server, settings } = parseServer(argument, entry.source.directory);
-      const origin = { source: "variant", ...entry.source.locate(serverField.path) } as const;
-      return { argument, server, settings: settings.map((setting) => ({ ...setting, ...origin })) };
-    });
+  const buildField = fields.get("build");
+  const parsed = buildField
+    ? readBuilt(buildField, context)
+    : serverField && problems.attempt(serverField.place, () => readServer(serverField, context));
   const overlay = readConfig(fields.get("config"), problems);
   const own = [...(parsed?.settings ?? []), ...readSettings(fields.get("settings"), "variant", problems)];
   const points =
     problems.attempt(entry.place, () => crossProduct(readSweep(fields.get("sweep"), problems))) ?? [];
   if (parsed === undefined) return [];
 
-  const name = givenName ?? redactServer(parsed.argument);
+  const name = givenName ?? parsed.name;
   const seen = new Set<string>();
   for (const setting of [...own, ...(points[0] ?? [])]) {
     if (seen.has(setting.name))

@@ -56,7 +56,7 @@ export function catalogueFile({ product, source }: Shelf): string {
   return join(cacheDirectory(), `rqps-${product.word}-${source}-versions.json`);
 }
 
-function unwritable(error: unknown): InputError {
+export function unwritable(error: unknown): InputError {
   return new InputError(
     `Cannot write to the cache ${cacheDirectory()} (${messageOf(error)}). Set RQPS_CACHE_DIR to a folder that you can write to.`,
   );
@@ -97,7 +97,11 @@ export async function cachedVersions({ product, source }: Shelf): Promise<string
     .map((slot) => slot.version);
 }
 
-async function whileLocked(slot: Slot, work: () => Promise<void>, signal?: AbortSignal): Promise<void> {
+export async function whileLocked(
+  slot: { path: string },
+  work: () => Promise<void>,
+  signal?: AbortSignal,
+): Promise<void> {
   let release: (() => Promise<void>) | undefined;
   let lost: Error | undefined;
   const onCompromised = (error: Error): void => {

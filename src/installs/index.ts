@@ -4,6 +4,7 @@ import type { EngineName, InstallSpec } from "../model/experiment.js";
 import type { Install } from "../model/install.js";
 import type { Warning } from "../model/warning.js";
 import { binDirOf } from "./binaries.js";
+import { obtainBuilds } from "./build/index.js";
 import { obtainReleases } from "./choose.js";
 import { condaForge } from "./conda.js";
 import { embeddedPostgres } from "./embedded.js";
@@ -15,6 +16,10 @@ import { systemInstalls } from "./system.js";
 import { satisfies } from "./versions.js";
 
 export { serverAccount } from "./account.js";
+export { type Commit, Repository } from "./build/git.js";
+export { makeRelinkable } from "./build/relink.js";
+export { listStored, removeStored, storedNames } from "./build/store.js";
+export { BuildFailure } from "./build/tools.js";
 export { type CacheEntry, cacheDirectory, clearCache, listCache } from "./cache.js";
 
 /** In order of preference. */
@@ -45,8 +50,10 @@ async function resolveProduct(
   servers: InstallSpec[],
   options: InstallOptions,
 ): Promise<{ installs: Install[]; warnings: Warning[] }> {
-  const keyOf = (server: InstallSpec): string =>
-    server.kind === "prefix" ? resolve(server.prefix) : server.version;
+  const keyOf = (server: InstallSpec): string => {
+    if (server.kind === "build") return JSON.stringify(server.build);
+    return server.kind === "prefix" ? resolve(server.prefix) : server.version;
+  };
   const keysOf = (kind: InstallSpec["kind"]): string[] => [
     ...new Set(servers.filter((server) => server.kind === kind).map(keyOf)),
   ];
@@ -67,8 +74,15 @@ async function resolveProduct(
     }
     found.set(wanted, install);
   }
+  // Last, because they take longest.
+  const builds = servers.filter((server) => server.kind === "build");
+  const built = await obtainBuilds(
+    builds.map((server) => server.build),
+    options,
+  );
+  for (const [index, server] of builds.entries()) found.set(keyOf(server), built.installs[index] as Install);
   const installs = servers.flatMap((server) => found.get(keyOf(server)) ?? []);
-  return { installs, warnings: warningsAbout(installs, sources, product) };
+  return { installs, warnings: [...warningsAbout(installs, sources, product), ...built.warnings] };
 }
 
 /** Finds or fetches the binaries of each server, in the order given. */

@@ -1,3 +1,5 @@
+import type { BuildSpec } from "./build.js";
+
 export type Schedule = "sliced" | "isolated";
 
 export type EngineName = "postgres";
@@ -6,7 +8,8 @@ export type EngineName = "postgres";
 export type InstallSpec =
   /** `version` is as the user gave it: "17" or "17.6". */
   | { kind: "release"; engine: EngineName; version: string }
-  | { kind: "prefix"; engine: EngineName; prefix: string };
+  | { kind: "prefix"; engine: EngineName; prefix: string }
+  | { kind: "build"; engine: EngineName; build: BuildSpec };
 
 /** A server that is already running. */
 export interface UrlSpec {
@@ -76,4 +79,6 @@ export interface Experiment extends Workload {
   dataDir: string | null;
   ioBound: boolean;
   profile: boolean;
+  /** Whether builds from source are linked in a new order for every round. */
+  relink?: boolean;
 }

@@ -1,5 +1,6 @@
 // What a stored file must hold. Keys that are not named here pass, so that a format can grow.
 import { z } from "zod";
+import type { BuildSpec, BuildSystem } from "../model/build.js";
 import type { Counters } from "../model/counters.js";
 import type { EngineName, Experiment, Setting } from "../model/experiment.js";
 import { BUCKET_NAMES, type Latency } from "../model/latency.js";
@@ -29,6 +30,19 @@ const setting: z.ZodType<Setting> = z.object({
   line: number.optional(),
 });
 
+const build: z.ZodType<BuildSpec> = z.object({
+  source: text,
+  ref: maybeText,
+  patches: z.array(text),
+  cc: maybeText,
+  cflags: text,
+  ldflags: text,
+  configure: z.array(text),
+  assertions: z.boolean(),
+  contrib: z.array(text),
+  system: openName<BuildSystem>().nullable(),
+});
+
 const experiment: z.ZodType<Experiment> = z.object({
   suite: text,
   preset: text,
@@ -45,6 +59,7 @@ const experiment: z.ZodType<Experiment> = z.object({
       server: z.discriminatedUnion("kind", [
         z.object({ kind: z.literal("release"), engine: openName<EngineName>(), version: text }),
         z.object({ kind: z.literal("prefix"), engine: openName<EngineName>(), prefix: text }),
+        z.object({ kind: z.literal("build"), engine: openName<EngineName>(), build }),
         z.object({ kind: z.literal("url"), engine: openName<EngineName>(), url: text, directory: text }),
       ]),
       settings: z.array(setting),
@@ -60,6 +75,7 @@ const experiment: z.ZodType<Experiment> = z.object({
   dataDir: maybeText,
   ioBound: z.boolean(),
   profile: z.boolean(),
+  relink: z.boolean().optional(),
 });
 
 const connection: z.ZodType<Connection> = z.object({

@@ -1,0 +1,128 @@
+// How autoconf and Meson build a server, and no more of Postgres than a server needs.
+import { existsSync } from "node:fs";
+import { readFile, rm } from "node:fs/promises";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import type { BuildSpec, BuildSystem } from "../../model/build.js";
+import { InputError } from "../../model/errors.js";
+import { BuildFailure, type BuildShell, requireTools } from "./tools.js";
+
+/** Compiled in, and the same for every build so that ccache hits. Postgres finds its files wherever it is moved. */
+export const PREFIX = "/usr/local/pgsql";
+
+export interface Job {
+  spec: BuildSpec;
+  /** With ccache in front, if there is one. */
+  compiler: string;
+  cflags: string;
+  tree: string;
+  /** The install goes to PREFIX below this. */
+  destination: string;
+  shell: BuildShell;
+}
+
+/** The shell command that linked the server, and where it ran. */
+export interface LinkLine {
+  line: string;
+  cwd: string;
+}
+
+const SERVER_FOLDERS = [
+  "src/backend",
+  "src/backend/snowball",
+  "src/timezone",
+  "src/interfaces/libpq",
+  "src/bin/initdb",
+  "src/pl/plpgsql",
+];
+
+function linkLineIn(commands: string, cwd: string): LinkLine | null {
+  const line = commands
+    .split("\n")
+    .findLast((command) => / -o (\S*\/)?postgres(\s|$)|postgres\.rsp/.test(command));
+  return line === undefined ? null : { line, cwd };
+}
+
+async function withAutoconf({
+  spec,
+  compiler,
+  cflags,
+  tree,
+  destination,
+  shell,
+}: Job): Promise<LinkLine | null> {
+  await shell.run({
+    what: "configure",
+    cwd: tree,
+    words: [
+      ...["sh", "./configure", "--disable-rpath", "--without-readline", "--without-zlib", "--without-icu"],
+      // Otherwise a misspelt option would build the same server as without it.
+      ...(spec.configure.length > 0 ? ["--enable-option-checking=fatal"] : []),
+      ...(spec.assertions ? ["--enable-cassert"] : []),
+      ...[`CC=${compiler}`, `CFLAGS=${cflags}`, `LDFLAGS=${spec.ldflags}`, ...spec.configure],
+    ],
+  });
+  const make = (folder: string, ...words: string[]): Promise<void> =>
+    shell.run({
+      what: "make",
+      cwd: tree,
+      words: ["make", `-j${availableParallelism()}`, "-C", folder, ...words],
+    });
+  const settings = await readFile(join(tree, "src/Makefile.global"), "utf8").catch(() => "");
+  const jit = /^with_llvm\s*=\s*yes/m.test(settings) ? ["src/backend/jit/llvm"] : [];
+  await make("src/backend", "generated-headers");
+  for (const folder of [...SERVER_FOLDERS, ...jit, ...spec.contrib.map((name) => `contrib/${name}`)]) {
+    await make(folder, "all");
+    await make(folder, "install", `DESTDIR=${destination}`);
+  }
+  const backend = join(tree, "src/backend");
+  await rm(join(backend, "postgres"), { force: true });
+  return linkLineIn(await shell.read(["make", "-n", "postgres"], backend), backend);
+}
+
+async function withMeson({ spec, cflags, tree, destination, shell }: Job): Promise<LinkLine | null> {
+  const cwd = join(tree, "rqps-build");
+  await shell.run({
+    what: "meson setup",
+    cwd: tree,
+    words: [
+      ...["meson", "setup", cwd, `--prefix=${PREFIX}`, "--libdir=lib", "--buildtype=plain"],
+      ...["--auto-features=disabled", "-Drpath=false", `-Dcassert=${spec.assertions}`],
+      ...[`-Dc_args=${cflags}`, `-Dc_link_args=${cflags} ${spec.ldflags}`.trim(), ...spec.configure],
+    ],
+  });
+  // Meson installs all or nothing, and all includes contrib.
+  await shell.run({ what: "ninja", cwd, words: ["ninja", "-d", "keeprsp"] });
+  const install = ["meson", "install", "--no-rebuild", "--quiet", "--destdir", destination];
+  await shell.run({ what: "meson install", cwd, words: install });
+  return linkLineIn(await shell.read(["ninja", "-t", "commands", "-s", "src/backend/postgres"], cwd), cwd);
+}
+
+const SYSTEMS: Record<
+  BuildSystem,
+  { file: string; tools: string[]; build(job: Job): Promise<LinkLine | null> }
+> = {
+  autoconf: { file: "configure", tools: ["make"], build: withAutoconf },
+  meson: { file: "meson.build", tools: ["meson", "ninja"], build: withMeson },
+};
+
+function chooseSystem({ system, configure }: BuildSpec, tree: string): BuildSystem {
+  const wantsMeson = configure.some((option) => option.startsWith("-D"));
+  const chosen = system ?? (wantsMeson || !existsSync(join(tree, "configure")) ? "meson" : "autoconf");
+  if (existsSync(join(tree, SYSTEMS[chosen].file))) return chosen;
+  throw new InputError(
+    `The source has no ${SYSTEMS[chosen].file}, so ${chosen} cannot build it. Postgres has Meson from version 16. Use the other build system, with its options.`,
+  );
+}
+
+/** Null if the server's link command cannot be found. */
+export async function compile(job: Job, label: string): Promise<LinkLine | null> {
+  const has = (path: string): boolean => existsSync(join(job.tree, path));
+  const { tools, build } = SYSTEMS[chooseSystem(job.spec, job.tree)];
+  // Tarballs up to version 16 come with their parsers generated.
+  const generates = has("src/backend/parser/gram.y") && !has("src/backend/parser/gram.c");
+  await requireTools([...tools, ...(generates ? ["bison", "flex", "perl"] : [])], `Building ${label}`);
+  const unknown = job.spec.contrib.find((name) => !has(`contrib/${name}`));
+  if (unknown !== undefined) throw new BuildFailure(`${label} has no contrib/${unknown}. Check the name.`);
+  return build(job);
+}
