@@ -42,6 +42,8 @@ export class Load {
   /** When the pending untimed call began, or 0. */
   #calledAt = 0;
   #overdueSince = 0;
+  /** The iteration count at which the step's next reset is due. */
+  #batchEnd: number;
 
   constructor(threads: Thread[], options: LoadOptions) {
     this.#threads = threads;
@@ -50,14 +52,27 @@ export class Load {
       index,
       streams,
       sentAt: new Float64Array(new SharedArrayBuffer(8 * streams.length)),
+      sessionId: new Float64Array(new SharedArrayBuffer(8)),
     }));
     this.iterations = this.#clients.map(() => 0);
+    this.#batchEnd = options.step.reset?.everyIterations ?? Infinity;
     const checkMs = Math.min(1000, Math.max(10, options.timeoutSeconds * 250));
     this.#watchdog = setInterval(() => this.#checkDeadlines(), checkMs).unref();
   }
 
   get sessionIds(): number[] {
-    return this.#sessionIds.flat();
+    return [...this.#sessionIds.flat(), ...this.#clients.flatMap(({ sessionId }) => sessionId[0] || [])];
+  }
+
+  /** Nothing more runs until `reset` has been called. */
+  get resetDue(): boolean {
+    return (this.iterations[0] ?? 0) >= this.#batchEnd;
+  }
+
+  async reset(): Promise<void> {
+    const { reset } = this.#options.step;
+    for (const sql of reset?.statements ?? []) await this.execute(sql);
+    this.#batchEnd += reset?.everyIterations ?? 0;
   }
 
   async open(): Promise<void> {
@@ -78,12 +93,13 @@ export class Load {
     const start = Math.min(...outcomes.map((outcome) => outcome.start));
     const end = Math.max(...outcomes.map((outcome) => (timed ? outcome.headlineEnd : outcome.end)));
     this.seconds += (end - start) / 1000;
-    this.spent = this.#halt[0] !== 0 || outcomes.every((outcome) => outcome.spent);
+    this.spent = !this.resetDue && (this.#halt[0] !== 0 || outcomes.every((outcome) => outcome.spent));
   }
 
   /** Runs unrecorded for at most about this long. Returns whether every client has reached its target. */
   async warm(seconds: number, targets: number[] | null): Promise<boolean> {
     const outcomes = await this.#run(seconds, { record: false, limitShare: WARMUP_SHARE, targets });
+    if (this.resetDue) await this.reset();
     return outcomes.every((outcome) => outcome.spent);
   }
 
@@ -112,6 +128,7 @@ export class Load {
   #run(seconds: number, how: Pick<Slice, "record" | "limitShare" | "targets">): Promise<SliceOutcome[]> {
     this.#halt[0] = 0;
     const slice: Slice = { ...how, deadline: clock() + seconds * 1000, elapsedMs: this.seconds * 1000 };
+    if (this.#options.step.reset) slice.targets = [Math.min(this.#batchEnd, how.targets?.[0] ?? Infinity)];
     return this.#onAll(async (thread, clients) => {
       const outcome = await thread.call("run", this.#lane, slice);
       for (const [position, { index }] of clients.entries())

@@ -11,6 +11,8 @@ export interface AssignedClient {
   streams: Client;
   /** When each stream sent the statement that it is waiting for, or 0. The main thread watches it. */
   sentAt: Float64Array;
+  /** One slot: the present session of a client that reconnects, or 0. */
+  sessionId: Float64Array;
 }
 
 export interface OpenRequest {

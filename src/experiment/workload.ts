@@ -54,6 +54,8 @@ export function resolveWorkload(
       `Suite ${suite.name} decides the number of tables itself. Remove this.`,
     );
   }
+  if (preset.rows === null && values.rows !== undefined)
+    problems.add(given.placeOf("rows"), `Suite ${suite.name} has no data to scale. Remove this.`);
   const workload: Workload = {
     suite: suite.name,
     preset: preset.name,
@@ -61,7 +63,7 @@ export function resolveWorkload(
     tests: tests ?? [],
     clients: values.clients ?? preset.clients,
     tables: values.tables ?? preset.tables ?? 1,
-    rows: values.rows ?? preset.rows,
+    rows: values.rows ?? preset.rows ?? 0,
     durationSeconds: values.duration ?? preset.durationSeconds,
     options,
   };

@@ -1,4 +1,4 @@
-export type StatementKind = "query" | "insert" | "update" | "delete" | "other";
+export type StatementKind = "query" | "insert" | "update" | "delete" | "other" | "connect" | "disconnect";
 
 /** A value in a statement, drawn afresh for each execution. Integers are exact up to 2^53. */
 export type Value =
@@ -6,6 +6,10 @@ export type Value =
   | { kind: "uniform"; min: number; max: number; remember?: boolean }
   /** 1..count, with P(i) proportional to i^-exponent. */
   | { kind: "zipf"; count: number; exponent: number }
+  /** `count` consecutive integers, over and over. */
+  | { kind: "cycle"; from: number; count: number }
+  /** 1..count, over and over, in a fixed order that `order` names. */
+  | { kind: "shuffled"; count: number; order: string }
   /** The connection's last remembered value, plus an offset. */
   | { kind: "remembered"; offset: number }
   /** The sum of integer values, divided by 100 and written with two decimals. */
@@ -70,7 +74,16 @@ export interface Stream {
   /** How many iterations it may be ahead of the client's other streams that have a `lead`. */
   lead?: number;
   lookup?: Lookup;
+  /**
+   * Each iteration has a new connection, and lasts from connecting until the server has hung up, which counts
+   * for `ops`. Such a stream is its client's only one, has literal statements, and takes no option but `limit`.
+   */
+  reconnect?: { ops: number };
 }
 
 /** A client's connections, which share a cursor. */
 export type Client = Stream[];
+
+export function reconnects(clients: Client[]): boolean {
+  return clients.some((streams) => streams.some((stream) => stream.reconnect));
+}

@@ -16,6 +16,16 @@ export interface LoadStep {
   columns: Record<string, Value>;
 }
 
+/** Bulk-loads rows that the suite writes itself. */
+export interface CopyStep {
+  kind: "copy";
+  label: string;
+  table: string;
+  columns: string[];
+  /** Tab-separated text, a line per row, with nothing that needs escaping. */
+  chunks(): Iterable<Uint8Array>;
+}
+
 /** Vacuums and analyzes the tables at once, checkpoints, and idles until `seconds` have passed in all. */
 export interface SettleStep {
   kind: "settle";
@@ -38,6 +48,8 @@ export interface TestStep {
   evenAging?: boolean;
   /** The step suits one CPU, so client and backend may share it. */
   pinnable?: boolean;
+  /** For one client: SQL that undoes its iterations, so many at a time. Neither clock nor counters include it. */
+  reset?: { everyIterations: number; statements: string[] };
   /** Report the rate of one client, not the sum. */
   ratePerClient?: boolean;
   /** Rows per second that the paced streams should write, over all clients. */
@@ -46,4 +58,4 @@ export interface TestStep {
   countedTables?: string[];
 }
 
-export type Step = SqlStep | LoadStep | SettleStep | TestStep;
+export type Step = SqlStep | LoadStep | CopyStep | SettleStep | TestStep;

@@ -19,7 +19,8 @@ export interface Preset {
   clients: number[];
   /** Null where the suite decides, which makes `--tables` an error. */
   tables: number | null;
-  rows: number;
+  /** Null where the suite has no data to scale, which makes `--rows` an error. The workload then has 0. */
+  rows: number | null;
   durationSeconds: number;
   rounds: number;
   schedule: Schedule | "auto";
@@ -48,8 +49,8 @@ export interface Suite {
   options: SuiteOption[];
   /** The first is the default. */
   presets: [Preset, ...Preset[]];
-  /** Every test that can be chosen, in run order. */
-  tests(options: Workload["options"]): (TestInfo & { byDefault: boolean })[];
+  /** Every test that can be chosen, in run order. `rows` is for labels, once it is known. */
+  tests(options: Workload["options"], rows?: number): (TestInfo & { byDefault: boolean })[];
   /** Why the workload cannot run, each with its remedy. */
   problems(workload: Workload): string[];
   needs(workload: Workload): Needs;

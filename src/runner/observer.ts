@@ -10,6 +10,11 @@ function difference(after: number | null, before: number | null): number | null 
   return after === null || before === null || after < before ? null : after - before;
 }
 
+function movedOn(start: number | null, from: number | null, to: number | null): number | null {
+  const distance = difference(to, from);
+  return start === null || distance === null ? null : start + distance;
+}
+
 interface Edge {
   epochSeconds: number;
   process: ProcessCounters | null;
@@ -74,6 +79,23 @@ export class Observer {
     this.#clientCpuUs += user + system;
     this.#hostSum = addHost(this.#hostSum, subtractHost(this.#host.read(), hostBefore));
     this.#loadedCpuUs += (probe?.cpuUs() ?? 0) - cpuBefore;
+  }
+
+  /** Does work inside the window whose cost is not the test's: the window's start moves on by as much. */
+  async without(work: () => Promise<void>, load: Load): Promise<void> {
+    const { server } = this.#participant;
+    const before = this.#edge();
+    const [walBefore, buffersBefore] = [await server.walBytes(), await this.#flushedBufferCounts(load)];
+    await work();
+    const [walAfter, buffersAfter] = [await server.walBytes(), await this.#flushedBufferCounts(load)];
+    const after = this.#edge();
+    const buffers = (count: keyof BufferCounts): number | null =>
+      movedOn(this.#buffersBefore[count], buffersBefore?.[count] ?? null, buffersAfter?.[count] ?? null);
+    this.#buffersBefore = { bufferHits: buffers("bufferHits"), bufferReads: buffers("bufferReads") };
+    this.#walBefore = movedOn(this.#walBefore, walBefore, walAfter);
+    const opened = this.#opened as Edge;
+    opened.process = subtractProcess(opened.process, subtractProcess(before.process, after.process));
+    opened.cpuUs = movedOn(opened.cpuUs, before.cpuUs, after.cpuUs);
   }
 
   /** Finds processes that will have exited before the window closes. */

@@ -39,6 +39,7 @@ async function runUntimed(
   if (step.kind === "sql") await server.execute(step.statements);
   else if (step.kind === "load")
     await server.load(step.table, Object.keys(step.columns), rowsToLoad(step, seed));
+  else if (step.kind === "copy") await server.load(step.table, step.columns, step.chunks());
   else {
     const start = performance.now();
     await server.settle(step.tables);

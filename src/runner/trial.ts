@@ -93,6 +93,16 @@ export class Trial {
     await this.#pinning?.pinBackends(this.#load.sessionIds);
   }
 
+  /** One slice, which stops for the step's resets. `shared`: other servers are up. */
+  async measure(seconds: number, shared: boolean): Promise<void> {
+    const { load, observer } = this;
+    const end = load.seconds + seconds;
+    do {
+      if (load.resetDue) await observer.without(() => load.reset(), load);
+      await observer.slice(() => load.measure(end - load.seconds), shared);
+    } while (load.resetDue && load.seconds < end);
+  }
+
   afterWindow(): Promise<void> {
     return this.observer.afterWindow(this.load, this.#thorough);
   }

@@ -70,7 +70,7 @@ export async function measureWindow(
       const seconds = mark - trial.load.seconds;
       if (mark < total && seconds < slice * SHORTEST_SLICE_SHARE) continue;
       sampler.loaded = trial;
-      await trial.attempt(() => trial.observer.slice(() => trial.load.measure(seconds), shared));
+      await trial.attempt(() => trial.measure(seconds, shared));
     }
   }
   for (const { observer } of trials) observer.closeWindow();

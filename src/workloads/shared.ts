@@ -27,3 +27,9 @@ export function numberOption(options: Workload["options"], key: string): number 
 export function times<T>(count: number, make: (index: number) => T): T[] {
   return Array.from({ length: count }, (_, index) => make(index));
 }
+
+export function singleUserProblems({ suite, clients }: Workload): string[] {
+  return clients.length === 1 && clients[0] === 1
+    ? []
+    : [`Suite ${suite} is defined for one client. Remove --clients, or use --suite micro.`];
+}

@@ -9,7 +9,7 @@ function int16(value: number): Buffer {
   return Buffer.of(value >> 8, value);
 }
 
-function int32(value: number): Buffer {
+export function int32(value: number): Buffer {
   const bytes = Buffer.alloc(4);
   putInt32(bytes, 0, value);
   return bytes;

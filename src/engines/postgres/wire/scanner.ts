@@ -92,13 +92,7 @@ export class PostgresScanner implements ReplyScanner {
     } else if (type === DATA_ROW) {
       this.rows++;
       this.row = rowValues(buffer, start);
-    } else {
-      const fields = buffer.toString("utf8", start, end).split("\0");
-      const field = (tag: string): string | undefined =>
-        fields.find((text) => text.startsWith(tag))?.slice(1);
-      this.errorCode = field("C") ?? "XX000";
-      this.errorMessage = field("M") ?? "";
-    }
+    } else [this.errorCode, this.errorMessage] = errorOf(buffer, start, end);
   }
 
   /** Continues the held message. Returns how much of the chunk it took. */
@@ -135,4 +129,10 @@ export class PostgresScanner implements ReplyScanner {
     this.#complete = true;
     return true;
   }
+}
+
+export function errorOf(buffer: Buffer, start: number, end: number): [code: string, message: string] {
+  const fields = buffer.toString("utf8", start, end).split("\0");
+  const field = (tag: string): string | undefined => fields.find((text) => text.startsWith(tag))?.slice(1);
+  return [field("C") ?? "XX000", field("M") ?? ""];
 }

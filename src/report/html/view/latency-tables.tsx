@@ -7,7 +7,7 @@ import { Coloured, Key } from "./coloured.js";
 import { Grid, Row } from "./controls.js";
 import type { CaseProps, ViewProps } from "./view.js";
 
-const KINDS: StatementKind[] = ["query", "insert", "update", "delete", "other"];
+const KINDS: StatementKind[] = ["connect", "query", "insert", "update", "delete", "other", "disconnect"];
 const FIGURES = ["min", "mean", "p50", "p95", "p99", "max"] as const;
 
 interface HistogramProps extends ViewProps {
