@@ -2,6 +2,7 @@ import type { Evidence } from "../model/result.js";
 import type { MeasuredSample } from "../model/sample.js";
 import { type Pair, readPairs } from "./cells.js";
 import { formatInterval, formatNumber, formatRatio } from "./figures.js";
+import { postmasterCpuUs } from "./metrics.js";
 import { quotient, type Reading } from "./pooling.js";
 import { estimateLogRatio, estimateMean, excludesZero, halfWidth, mean, toRatio } from "./statistics.js";
 
@@ -25,6 +26,7 @@ const bufferAccesses: Reading = ({ counters }) => {
 // biome-ignore format: a table
 const COSTS: readonly Cost[] = [
   { subject: "serverCpuUsPerOp", label: "server CPU", unit: " µs", negligible: 0.01, total: (s) => s.counters?.server?.cpuUs },
+  { subject: "postmasterCpuUsPerOp", label: "postmaster CPU", unit: " µs", negligible: 1, total: postmasterCpuUs },
   { subject: "serverReadBytesPerOp", label: "storage reads", unit: " bytes", negligible: 16, total: (s) => s.counters?.server?.readBytes },
   { subject: "serverWriteBytesPerOp", label: "storage writes", unit: " bytes", negligible: 16, total: (s) => s.counters?.server?.writeBytes },
   { subject: "walBytesPerOp", label: "WAL", unit: " bytes", negligible: 4, total: (s) => s.counters?.database?.walBytes },

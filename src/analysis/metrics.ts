@@ -29,6 +29,12 @@ const bufferOps: Reading = (sample) => sample.counters?.database?.bufferOps;
 /** Host and device counters have their own window, so they are divided by the operations of that window. */
 const hostOps = product(rate, hostSeconds);
 
+/** A server that is one process with threads has no postmaster. */
+export const postmasterCpuUs: Reading = ({ counters, statements }) => {
+  const { cpuUs = 0, rootCpuUs = 0 } = counters?.server ?? {};
+  return statements.some(({ kind }) => kind === "connect") && rootCpuUs < cpuUs - 1 ? rootCpuUs : null;
+};
+
 function device(counter: keyof DeviceCounters): Reading {
   return (sample) => sample.counters?.device?.[counter];
 }
@@ -132,6 +138,7 @@ const MICRO: readonly Definition[] = [
 // biome-ignore format: a table
 const OWN: readonly Definition[] = [
   ["serverCpuUsPerOp", "µs/op", 1, "CPU time of all the server's processes", per((s) => s.counters?.server?.cpuUs, ops)],
+  ["postmasterCpuUsPerOp", "µs/op", 1, "The postmaster's part of it, in tests that connect", per(postmasterCpuUs, ops)],
   ["clientCpuUsPerOp", "µs/op", 1, "CPU time of the benchmark client", per((s) => s.counters?.clientCpuUs, ops)],
   ["serverSwitchesPerOp", "switches/op", 3, "The server's context switches", per((s) => s.counters?.server?.contextSwitches, ops)],
   ["serverReadBytesPerOp", "bytes/op", 0, "What the server read from storage", per((s) => s.counters?.server?.readBytes, ops)],

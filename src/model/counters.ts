@@ -27,7 +27,8 @@ export interface ProcessCounters {
   cpuUs: number;
   /** The part of `cpuUs` spent by the root process (the postmaster) itself. */
   rootCpuUs: number;
-  contextSwitches: number;
+  /** Null where sessions came and went: the kernel forgets an exited process's count. */
+  contextSwitches: number | null;
   /** Bytes that reached, or are bound for, storage. */
   readBytes: number | null;
   writeBytes: number | null;

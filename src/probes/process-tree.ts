@@ -42,7 +42,7 @@ export function subtractProcess(
   return {
     cpuUs: after.cpuUs - before.cpuUs,
     rootCpuUs: after.rootCpuUs - before.rootCpuUs,
-    contextSwitches: after.contextSwitches - before.contextSwitches,
+    contextSwitches: less(after.contextSwitches, before.contextSwitches),
     readBytes: less(after.readBytes, before.readBytes),
     writeBytes: less(after.writeBytes, before.writeBytes),
   };

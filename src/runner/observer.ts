@@ -126,16 +126,18 @@ export class Observer {
     bufferOps: number;
     rivalSeconds: number | null;
     withSizes: boolean;
+    briefSessions: boolean;
   }): Promise<Observation> {
     const { server } = this.#participant;
     const [opened, closed] = [this.#opened as Edge, this.#closed as Edge];
     const buffers = this.#buffersAfter ?? (await server.bufferCounts());
     const windowCpuUs = difference(closed.cpuUs, opened.cpuUs);
+    const work = subtractProcess(closed.process, opened.process);
     const counters: Counters = {
       clientCpuUs: this.#clientCpuUs,
       host: this.#hostSum?.host ?? null,
       device: this.#hostSum?.device ?? null,
-      server: subtractProcess(closed.process, opened.process),
+      server: work && totals.briefSessions ? { ...work, contextSwitches: null } : work,
       memory: this.#memory,
       database: {
         walBytes: this.#walBytes,

@@ -4,7 +4,7 @@ import { pacedSeconds } from "../driver/pacing.js";
 import type { Totals } from "../driver/protocol.js";
 import { exampleStatements } from "../driver/untimed.js";
 import type { MeasuredSample, Sample, SampleKey, WriteRates } from "../model/sample.js";
-import type { StatementKind } from "../model/statement.js";
+import { reconnects, type StatementKind } from "../model/statement.js";
 import type { TestStep } from "../model/step.js";
 import type { Warning } from "../model/warning.js";
 import type { RoundContext } from "./context.js";
@@ -143,6 +143,7 @@ export class Trial {
       bufferOps,
       rivalSeconds,
       withSizes: this.#thorough,
+      briefSessions: reconnects(step.clients),
     });
     const examples = this.#context.round === 1 ? exampleStatements(step, this.#seed, totals.marks) : [];
     return {

@@ -177,7 +177,7 @@ const counters: z.ZodType<Counters> = z.object({
     .object({
       cpuUs: number,
       rootCpuUs: number,
-      contextSwitches: number,
+      contextSwitches: maybeNumber,
       readBytes: maybeNumber,
       writeBytes: maybeNumber,
     })
