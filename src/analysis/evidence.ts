@@ -71,6 +71,8 @@ function secondsOverlapped({ events }: MeasuredSample, kind: TimedEvent["kind"])
 }
 
 function eventEvidence(baseline: Cell, variant: Cell): Evidence[] {
+  // Events come from the log, which a server that was already running does not show.
+  if (baseline.variant.connection || variant.variant.connection) return [];
   return (["checkpoint", "vacuum"] as const).flatMap((kind): Evidence[] => {
     const shareOf = ({ samples }: Cell): number | null =>
       quotient(

@@ -22,7 +22,6 @@ export interface Tls {
   passphrase?: string;
   minVersion?: string;
   maxVersion?: string;
-  sendsName: boolean;
 }
 
 /** How a client reaches a server. It holds the password, so it is never stored or shown. */
@@ -77,8 +76,9 @@ export interface AttachRequest {
   needs: Needs;
   /** A round, in the engine's dialect. */
   steps: Step[];
-  /** The connections that this and the earlier variants with the same address hold at one time. */
-  connectionsAt(address: string): number;
+  timeoutSeconds: number;
+  /** Returns how much of a resource this variant and those before it hold at one time. */
+  reserve(resource: string, amount: number): number;
   ownership: Ownership;
   onNotice(message: string): void;
   /** For what is found after attaching, such as a schema that could not be dropped. */

@@ -23,7 +23,7 @@ interface RecordedProcess {
   place: string;
 }
 
-function thisPlace(): string {
+export function thisPlace(): string {
   try {
     return `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`;
   } catch {

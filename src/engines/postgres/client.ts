@@ -1,17 +1,85 @@
-import type pg from "pg";
+import pg from "pg";
 import type { Endpoint } from "../../model/engine.js";
+import { tlsOptions } from "../running/tls.js";
 
-const CONNECT_MS = 60_000;
+const CONNECT_SECONDS = 60;
+const KEEP_ALIVE_MS = 30_000;
+
+export const NO_PASSWORD = "no-password";
+export const NO_CHANNEL_BINDING = "no-channel-binding";
+
+/** A condition on pg_stat_activity: the other sessions that logged in from the same endpoint. */
+export const OWN_SESSIONS =
+  "application_name = current_setting('application_name') AND usename = session_user AND pid <> pg_backend_pid()";
+
+/** The parts of a client that `pg` has no types for. */
+interface ClientInternals {
+  processID: number;
+  connectionParameters: { options?: string; replication?: string };
+}
+
+function refusal(code: string, message: string): Error {
+  return Object.assign(new Error(message), { code });
+}
 
 /** `pg` reads a PG* environment variable for whatever is left out or empty, so nothing is. */
-export function clientConfig({ host, port, user, password, database }: Endpoint): pg.ClientConfig {
-  const untyped = { replication: "false", sslnegotiation: "postgres" } as const;
+export function clientConfig(endpoint: Endpoint): pg.ClientConfig {
+  const { host, port, user, password, database, tls, parameters = {} } = endpoint;
+  const untyped = {
+    replication: "false",
+    sslnegotiation: parameters.sslnegotiation === "direct" ? "direct" : "postgres",
+    enableChannelBinding: tls !== undefined && parameters.channel_binding !== "disable",
+  } as const;
   return {
     ...{ host, port, user, password, database, ...untyped },
-    ssl: false,
+    ssl: tls ? tlsOptions(tls) : false,
     options: "-c application_name=rqps",
-    application_name: "rqps",
+    application_name: parameters.application_name ?? "rqps",
     client_encoding: "UTF8",
-    connectionTimeoutMillis: CONNECT_MS,
+    connectionTimeoutMillis: Number(parameters.connect_timeout ?? CONNECT_SECONDS) * 1000,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
   };
+}
+
+/** `onCreated` gets the client before it connects. Whoever uses it learns of a lost connection from a query or the socket. */
+export async function connectClient(
+  endpoint: Endpoint,
+  config: pg.ClientConfig = {},
+  onCreated?: (client: pg.Client) => void,
+): Promise<pg.Client> {
+  const mustBind = endpoint.parameters?.channel_binding === "require";
+  const unbound = (): Error => refusal(NO_CHANNEL_BINDING, "the server did not use channel binding");
+  let [offersBinding, hasProvedItself] = [false, false];
+  const password = (): string => {
+    if (mustBind && !offersBinding) throw unbound();
+    if (endpoint.password === "") throw refusal(NO_PASSWORD, "the server asks for a password");
+    return endpoint.password;
+  };
+  const client = new pg.Client({ ...clientConfig(endpoint), password, ...config });
+  // Poolers refuse these two at login, even when they say nothing.
+  Object.assign((client as unknown as ClientInternals).connectionParameters, {
+    options: endpoint.parameters?.options,
+    replication: undefined,
+  });
+  client.on("error", () => {});
+  client.connection.on("authenticationSASL", ({ mechanisms }: { mechanisms: string[] }) => {
+    offersBinding = endpoint.tls !== undefined && mechanisms.includes("SCRAM-SHA-256-PLUS");
+  });
+  client.connection.on("authenticationSASLFinal", () => {
+    hasProvedItself = true;
+  });
+  onCreated?.(client);
+  try {
+    await client.connect();
+    if (mustBind && !hasProvedItself) throw unbound();
+    return client;
+  } catch (error) {
+    client.connection.stream.destroy();
+    throw error;
+  }
+}
+
+export function sessionIdOf(client: pg.Client): number {
+  return (client as unknown as ClientInternals).processID;
 }

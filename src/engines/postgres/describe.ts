@@ -47,12 +47,31 @@ async function buildOf(client: pg.Client, settings: Map<string, string>): Promis
   };
 }
 
+function settingsOf(client: pg.Client): Promise<Map<string, string>> {
+  return pairs(client, "SELECT lower(name), current_setting(name) FROM pg_settings ORDER BY 1");
+}
+
+function telling(settings: Map<string, string>): [string, string][] {
+  return [...settings].filter(([name, value]) => !NOISE.test(name) && !isSecret(name, value));
+}
+
+/** As far as the role may see. Commands and connection strings are left out, since any may hold a credential. */
+export async function describeRunningServer(
+  client: pg.Client,
+): Promise<Pick<Description, "effectiveSettings" | "build"> & { version: string }> {
+  const settings = await settingsOf(client);
+  return {
+    version: settings.get("server_version")?.split(" ")[0] ?? "",
+    effectiveSettings: Object.fromEntries(
+      telling(settings).filter(([name]) => !/(command|conninfo|key|token)$/.test(name)),
+    ),
+    build: await buildOf(client, settings).catch(() => ({})),
+  };
+}
+
 /** Takes a connection that has changed no setting. */
 export async function describeServer(client: pg.Client): Promise<Description> {
-  const settings = await pairs(
-    client,
-    "SELECT lower(name), current_setting(name) FROM pg_settings ORDER BY 1",
-  );
+  const settings = await settingsOf(client);
   const bytes = await pairs(
     client,
     "SELECT name, pg_size_bytes(current_setting(name)) FROM pg_settings WHERE name IN ('shared_buffers', 'max_wal_size')",
@@ -61,9 +80,7 @@ export async function describeServer(client: pg.Client): Promise<Description> {
   await client.query("LOAD 'plpgsql'");
   const sources = await pairs(client, "SELECT lower(name), source FROM pg_settings WHERE name LIKE '%.%'");
   return {
-    effectiveSettings: Object.fromEntries(
-      [...settings].filter(([name, value]) => !NOISE.test(name) && !isSecret(name, value)),
-    ),
+    effectiveSettings: Object.fromEntries(telling(settings)),
     build: await buildOf(client, settings),
     librarySettings: new Map(
       [...sources].map(([name, source]) => [name, source === "default" ? source : "set"]),

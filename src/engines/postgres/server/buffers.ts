@@ -8,7 +8,7 @@ export const UNMEASURED: BufferCounts = { bufferHits: null, bufferReads: null };
 
 const total = (what: "hit" | "read"): string =>
   `coalesce(sum(${["heap", "idx", "toast", "tidx"].map((part) => `coalesce(${part}_blks_${what}, 0)`).join(" + ")}), 0)`;
-const COUNTS = `SELECT ${total("hit")} AS hits, ${total("read")} AS reads FROM pg_statio_user_tables`;
+export const BUFFER_COUNTS = `SELECT ${total("hit")} AS hits, ${total("read")} AS reads FROM pg_statio_user_tables`;
 
 /** An empty catalog that nothing else scans. */
 const MARKER = "pg_catalog.pg_seclabel";
@@ -19,7 +19,7 @@ const COLLECTOR_MS = 10_000;
 const POLL_MS = 10;
 
 export async function readBufferCounts(sampler: Sampler): Promise<BufferCounts> {
-  const [row] = await sampler.rows<{ hits: string; reads: string }>("buffers", COUNTS);
+  const [row] = await sampler.rows<{ hits: string; reads: string }>("buffers", BUFFER_COUNTS);
   return row === undefined ? UNMEASURED : { bufferHits: Number(row.hits), bufferReads: Number(row.reads) };
 }
 

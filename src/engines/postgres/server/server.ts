@@ -1,6 +1,3 @@
-import { Readable } from "node:stream";
-import { pipeline } from "node:stream/promises";
-import { from as copyFrom } from "pg-copy-streams";
 import type { Sizes } from "../../../model/counters.js";
 import { directoryBytes } from "../../../model/disk.js";
 import type {
@@ -26,7 +23,7 @@ const MOST_VACUUMS = 16;
 const FLUSH_COMMITS = `BEGIN; SET LOCAL synchronous_commit = local;
   SELECT pg_logical_emit_message(true, 'rqps', ''::text); COMMIT`;
 /** A session that is sending or reading a statement shows as active while it waits for its client. */
-const WAITS = `SELECT coalesce(wait_event_type || ':' || wait_event, 'CPU') AS wait FROM pg_stat_get_activity(NULL)
+export const WAITS = `SELECT coalesce(wait_event_type || ':' || wait_event, 'CPU') AS wait FROM pg_stat_get_activity(NULL)
   WHERE backend_type = 'client backend' AND state = 'active' AND pid <> pg_backend_pid()
   AND wait_event IS DISTINCT FROM 'ClientRead'`;
 
@@ -69,24 +66,16 @@ export class PostgresServer implements Server {
     return [this.sampler.pid];
   }
 
-  async execute(statements: string[]): Promise<void> {
-    await this.sessions.briefly(async (client) => {
-      for (const statement of statements) await client.query(statement);
-    });
+  execute(statements: string[]): Promise<void> {
+    return this.sessions.execute(statements);
   }
 
-  async countRows(table: string): Promise<number> {
-    const { rows } = await this.sessions.briefly((client) =>
-      client.query<{ count: string }>(`SELECT count(*) FROM ${table}`),
-    );
-    return Number(rows[0]?.count);
+  countRows(table: string): Promise<number> {
+    return this.sessions.countRows(table);
   }
 
-  async load(table: string, columns: string[], rows: Iterable<Uint8Array>): Promise<void> {
-    await this.sessions.briefly((client) => {
-      const copy = client.query(copyFrom(`COPY ${table} (${columns.join(", ")}) FROM STDIN`));
-      return pipeline(Readable.from(copiesOf(rows), { highWaterMark: 1 }), copy);
-    });
+  load(table: string, columns: string[], rows: Iterable<Uint8Array>): Promise<void> {
+    return this.sessions.load(table, columns, rows);
   }
 
   async settle(tables: string[]): Promise<void> {
@@ -145,9 +134,4 @@ export class PostgresServer implements Server {
     this.sessions.abandon();
     return this.postmaster.stop();
   }
-}
-
-/** Streams read ahead, and a generator may fill the same buffer again. */
-function* copiesOf(chunks: Iterable<Uint8Array>): Generator<Buffer> {
-  for (const chunk of chunks) yield Buffer.from(chunk);
 }

@@ -1,7 +1,10 @@
-import pg from "pg";
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import type pg from "pg";
+import { from as copyFrom } from "pg-copy-streams";
 import type { Endpoint } from "../../../model/engine.js";
 import { RunError } from "../../../model/errors.js";
-import { clientConfig } from "../client.js";
+import { connectClient } from "../client.js";
 import { eventually, signalProcess } from "./processes.js";
 
 const EXIT_MS = 30_000;
@@ -24,12 +27,9 @@ export class Sessions {
 
   async connect(): Promise<pg.Client> {
     if (this.abandoned) throw new RunError("The server has been stopped.");
-    const client = new pg.Client(clientConfig(this.endpoint));
-    // A lost connection also fails the query that is pending, or the next one.
-    client.on("error", () => {}).on("end", () => this.clients.delete(client));
-    this.clients.add(client);
-    await client.connect();
-    return client;
+    return connectClient(this.endpoint, {}, (client) => {
+      this.clients.add(client.on("end", () => this.clients.delete(client)));
+    });
   }
 
   async open(): Promise<Session> {
@@ -52,6 +52,26 @@ export class Sessions {
     }
   }
 
+  async execute(statements: string[]): Promise<void> {
+    await this.briefly(async (client) => {
+      for (const statement of statements) await client.query(statement);
+    });
+  }
+
+  async countRows(table: string): Promise<number> {
+    const { rows } = await this.briefly((client) =>
+      client.query<{ count: string }>(`SELECT count(*) FROM ${table}`),
+    );
+    return Number(rows[0]?.count);
+  }
+
+  async load(table: string, columns: string[], rows: Iterable<Uint8Array>): Promise<void> {
+    await this.briefly((client) => {
+      const copy = client.query(copyFrom(`COPY ${table} (${columns.join(", ")}) FROM STDIN`));
+      return pipeline(Readable.from(copiesOf(rows), { highWaterMark: 1 }), copy);
+    });
+  }
+
   /** A backend leaves pg_stat_activity before it has done exiting, so this watches the processes. */
   async awaitExit(pids: number[]): Promise<void> {
     const gone = (): boolean => this.abandoned || !pids.some((pid) => signalProcess(pid, 0));
@@ -65,4 +85,9 @@ export class Sessions {
     this.abandoned = true;
     for (const client of this.clients) client.connection.stream.destroy();
   }
+}
+
+/** Streams read ahead, and a generator may fill the same buffer again. */
+function* copiesOf(chunks: Iterable<Uint8Array>): Generator<Buffer> {
+  for (const chunk of chunks) yield Buffer.from(chunk);
 }

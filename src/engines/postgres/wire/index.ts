@@ -1,7 +1,5 @@
-import pg from "pg";
-import type { Endpoint } from "../../../model/engine.js";
 import type { Encoder, Wire } from "../../../model/wire.js";
-import { clientConfig } from "../client.js";
+import { connectClient, OWN_SESSIONS, sessionIdOf } from "../client.js";
 import { BindEncoder, message, parseMessage, QueryEncoder } from "./encoders.js";
 import { PostgresScanner } from "./scanner.js";
 
@@ -9,18 +7,9 @@ const DEADLOCK = "40P01";
 const SERIALIZATION_FAILURE = "40001";
 const UNIQUE_VIOLATION = "23505";
 
-async function connect(endpoint: Endpoint, config: pg.ClientConfig): Promise<pg.Client> {
-  const client = new pg.Client({ ...clientConfig(endpoint), ...config });
-  // Whoever uses the connection learns of its loss from the socket or the query.
-  client.on("error", () => {});
-  await client.connect();
-  return client;
-}
-
 export const postgresWire: Wire = {
   async handshake(endpoint, socket): Promise<number> {
-    const client = await connect(endpoint, { stream: () => socket });
-    return (client as unknown as { processID: number }).processID;
+    return sessionIdOf(await connectClient(endpoint, { stream: () => socket }));
   },
 
   newScanner: () => new PostgresScanner(),
@@ -37,9 +26,12 @@ export const postgresWire: Wire = {
   retryCodes: [DEADLOCK, SERIALIZATION_FAILURE, UNIQUE_VIOLATION],
 
   async cancel(endpoint, sessionIds): Promise<void> {
-    const client = await connect(endpoint, {});
+    const client = await connectClient(endpoint);
     try {
-      await client.query("SELECT pg_cancel_backend(pid) FROM unnest($1::int[]) AS pid", [sessionIds]);
+      // Behind a pooler the ids are made up, so sessions that have a name of their own go by that.
+      if (endpoint.parameters?.application_name)
+        await client.query(`SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE ${OWN_SESSIONS}`);
+      else await client.query("SELECT pg_cancel_backend(pid) FROM unnest($1::int[]) AS pid", [sessionIds]);
     } finally {
       await client.end();
     }
