@@ -5,12 +5,14 @@ import type { Choice, Client } from "../dist/model/statement.js";
 import { micro } from "../dist/workloads/micro/index.js";
 import { Shapes } from "../dist/workloads/micro/shapes.js";
 import { times } from "../dist/workloads/shared.js";
-import { type PeerStatement, pgbenchTurn, sysbenchTurn } from "./peers.js";
+import { lockTable, type PeerStatement, pgbench, pgbenchScript, sysbench } from "./peers.js";
+import { type Gate, medianRatio, takeTurns } from "./turns.js";
 import { median, rqpsTurn, type Stage, type Turn } from "./stage.js";
 
 const ROWS = 200_000;
-/** The shortest that pgbench and sysbench take. Short turns cancel more of the machine's noise. */
-const TURN_SECONDS = 1;
+const MATCH_SECONDS = 4;
+/** A run's threads outlive its tests, so all but its first seconds run compiled code. */
+const COMPILE_SECONDS = 2;
 const CLIENT_COUNTS = [1, 8];
 
 const shapes = new Shapes({ tables: ["sbtest1"], rows: ROWS, prepared: true, client: 0, clients: 1 });
@@ -41,22 +43,6 @@ async function loadTable({ server }: Stage): Promise<void> {
   }
 }
 
-/** Each tool's turns. The order rotates, so that no tool always follows the same one. */
-async function alternate(tools: (() => Promise<Turn>)[], repeats: number): Promise<Turn[][]> {
-  const turns = tools.map((): Turn[] => []);
-  for (let repeat = 0; repeat < repeats; repeat++) {
-    for (let offset = 0; offset < tools.length; offset++) {
-      const index = (repeat + offset) % tools.length;
-      turns[index]?.push(await (tools[index] as () => Promise<Turn>)());
-    }
-  }
-  return turns;
-}
-
-function medianRatio(ours: Turn[], theirs: Turn[], key: keyof Turn): string {
-  return median(ours.map((turn, index) => turn[key] / (theirs[index] as Turn)[key])).toFixed(2);
-}
-
 export async function benchClientCost(stage: Stage, repeats: number): Promise<void> {
   await loadTable(stage);
   console.log(
@@ -66,16 +52,17 @@ export async function benchClientCost(stage: Stage, repeats: number): Promise<vo
   for (const [name, choice] of Object.entries(CASES)) {
     for (const count of CLIENT_COUNTS) {
       const clients = times(count, (): Client => [{ of: "ops", headline: true, iteration: [choice] }]);
-      const rqps = (): Promise<Turn> => rqpsTurn(stage, clients, TURN_SECONDS);
-      const peers = [pgbenchTurn, sysbenchTurn].map(
-        (peer) => () => peer(stage, forPeers(choice), count, TURN_SECONDS),
-      );
-      await rqps();
-      const [ours = [], ...theirs] = await alternate([rqps, ...peers], repeats);
+      const statement = forPeers(choice);
+      const peers = [await pgbench(stage, pgbenchScript(statement), count), await sysbench(stage, statement, count)];
+      const closeGate = (): Promise<Gate> => lockTable(stage, "sbtest1");
+      await rqpsTurn(stage, clients, COMPILE_SECONDS);
+      const matches: Turn[][] = [];
+      for (let repeat = 0; repeat < repeats; repeat++)
+        matches.push(await takeTurns(stage, { clients, peers, seconds: MATCH_SECONDS, closeGate }));
       const ratios = (["cpuUsPerOp", "rate"] as const).flatMap((key) =>
-        theirs.map((peer) => medianRatio(ours, peer, key)),
+        peers.map((_, peer) => medianRatio(matches, peer, key)),
       );
-      const cpu = median(ours.map((turn) => turn.cpuUsPerOp)).toFixed(1);
+      const cpu = median(matches.map(([ours]) => ours?.cpuUsPerOp ?? 0)).toFixed(1);
       console.log(`| ${[name, count, cpu, ...ratios].join(" | ")} |`);
     }
   }

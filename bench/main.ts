@@ -10,7 +10,7 @@ const PARTS: Record<string, (stage: Stage, repeats: number) => Promise<void>> = 
 };
 
 const { values, positionals } = parseArgs({
-  options: { repeats: { type: "string", default: "11" } },
+  options: { repeats: { type: "string", default: "7" } },
   allowPositionals: true,
 });
 const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map((name) => {
@@ -21,7 +21,7 @@ const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map((n
 
 await onStage(async (stage) => {
   console.log(
-    `Postgres ${stage.install.version}, Node ${process.versions.node}; medians of ${values.repeats} turns\n`,
+    `Postgres ${stage.install.version}, Node ${process.versions.node}; medians of ${values.repeats} repeats\n`,
   );
   for (const part of parts) {
     await part(stage, Number(values.repeats));

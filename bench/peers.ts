@@ -1,8 +1,13 @@
 import { writeFile } from "node:fs/promises";
-import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { execa } from "execa";
-import type { Stage, Turn } from "./stage.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import { clientConfig } from "../dist/engines/postgres/client.js";
+import type { Stage } from "./stage.js";
+import type { Gate, Peer } from "./turns.js";
+
+const PEER_NAME = "peer";
+const POLL_MS = 50;
 
 /** One statement, in the terms of both peers. */
 export interface PeerStatement {
@@ -13,27 +18,6 @@ export interface PeerStatement {
   parameters: ("key" | number)[];
 }
 
-/** Runs a tool, and returns its output with the CPU seconds that the shell's `times` gives for it. */
-async function timed(
-  { server }: Stage,
-  program: string,
-  args: string[],
-): Promise<{ output: string; cpuSeconds: number }> {
-  const env = { PGPASSWORD: server.endpoint.password, PGSSLMODE: "disable", LC_ALL: "C" };
-  const { stdout } = await execa("bash", ["-c", '"$@" && times', "bash", program, ...args], { env });
-  const times = [...(stdout.split("\n").at(-1) ?? "").matchAll(/(\d+)m([\d.]+)s/g)];
-  return {
-    output: stdout,
-    cpuSeconds: times.reduce((sum, [, minutes, seconds]) => sum + 60 * Number(minutes) + Number(seconds), 0),
-  };
-}
-
-function numberIn(output: string, pattern: RegExp): number {
-  const found = pattern.exec(output)?.[1];
-  if (found === undefined) throw new Error(`No match for ${pattern} in:\n${output}`);
-  return Number(found);
-}
-
 export function pgbenchScript({ sql, rows, parameters }: PeerStatement): string {
   const sets = parameters.map(
     (value, index) => `\\set p${index} ${value === "key" ? `random(1, ${rows})` : `:p0 + ${value}`}`,
@@ -42,22 +26,22 @@ export function pgbenchScript({ sql, rows, parameters }: PeerStatement): string 
   return `${sets.join("\n")}\n${sql.replaceAll("?", () => `:p${position++}`)};\n`;
 }
 
-export async function pgbenchTurn(
-  stage: Stage,
-  statement: PeerStatement,
-  clients: number,
-  seconds: number,
-): Promise<Turn> {
+function environment({ server }: Stage): Peer["env"] {
+  return { PGPASSWORD: server.endpoint.password, PGSSLMODE: "disable", PGAPPNAME: PEER_NAME };
+}
+
+/** With as many threads as rqps uses. */
+export async function pgbench(stage: Stage, script: string, clients: number): Promise<Peer> {
   const { host, port, user, database } = stage.server.endpoint;
-  const script = join(stage.folder, "pgbench.sql");
-  await writeFile(script, pgbenchScript(statement));
-  const threads = Math.min(clients, availableParallelism());
-  const options = `-n -M prepared -c ${clients} -j ${threads} -T ${seconds} -h ${host} -p ${port} -U ${user}`;
-  const pgbench = join(stage.install.binDir, "pgbench");
-  const { output, cpuSeconds } = await timed(stage, pgbench, [...options.split(" "), "-f", script, database]);
+  const file = join(stage.folder, "pgbench.sql");
+  await writeFile(file, script);
+  const threads = stage.threads.forClients(clients).length;
+  const options = `-n -M prepared -c ${clients} -j ${threads} -h ${host} -p ${port} -U ${user}`.split(" ");
   return {
-    rate: numberIn(output, /tps = ([\d.]+)/),
-    cpuUsPerOp: (cpuSeconds * 1e6) / numberIn(output, /actually processed: (\d+)/),
+    program: join(stage.install.binDir, "pgbench"),
+    args: (seconds) => [...options, "-T", String(seconds), "-f", file, database],
+    env: environment(stage),
+    count: /actually processed: (\d+)/,
   };
 }
 
@@ -83,22 +67,37 @@ end
 `;
 }
 
-export async function sysbenchTurn(
-  stage: Stage,
-  statement: PeerStatement,
-  clients: number,
-  seconds: number,
-): Promise<Turn> {
+export async function sysbench(stage: Stage, statement: PeerStatement, clients: number): Promise<Peer> {
   const { host, port, user, database } = stage.server.endpoint;
-  const script = join(stage.folder, "sysbench.lua");
-  await writeFile(script, sysbenchScript(statement));
+  const file = join(stage.folder, "sysbench.lua");
+  await writeFile(file, sysbenchScript(statement));
   const login = Object.entries({ host, port, user, db: database }).map(
     ([key, value]) => `--pgsql-${key}=${value}`,
   );
-  const args = [script, "--db-driver=pgsql", ...login, `--threads=${clients}`, `--time=${seconds}`, "run"];
-  const { output, cpuSeconds } = await timed(stage, "sysbench", args);
   return {
-    rate: numberIn(output, /queries: +\d+ +\(([\d.]+) per sec/),
-    cpuUsPerOp: (cpuSeconds * 1e6) / numberIn(output, /queries: +(\d+)/),
+    program: "sysbench",
+    args: (seconds) => [file, "--db-driver=pgsql", ...login, `--threads=${clients}`, `--time=${seconds}`, "run"],
+    env: environment(stage),
+    count: /queries: +(\d+)/,
+  };
+}
+
+/** A lock on the table that the peers read. */
+export async function lockTable({ server }: Stage, table: string): Promise<Gate> {
+  const client = new pg.Client(clientConfig(server.endpoint));
+  await client.connect();
+  const connected = async (): Promise<number> => {
+    await client.query("SELECT pg_stat_clear_snapshot()");
+    const { rows } = await client.query("SELECT count(*) FROM pg_stat_activity WHERE application_name = $1", [PEER_NAME]);
+    return Number(rows[0].count);
+  };
+  await client.query(`BEGIN; LOCK TABLE ${table}`);
+  return {
+    async reached(sessions): Promise<void> {
+      do await sleep(POLL_MS);
+      while ((await connected()) < sessions);
+      await sleep(POLL_MS);
+    },
+    open: () => client.end(),
   };
 }

@@ -35,7 +35,7 @@ export async function onStage(use: (stage: Stage) => Promise<void>): Promise<voi
   try {
     const cluster = await ENGINES.postgres.prepare({
       variant: { name: "bench", server: spec, settings: [], sweep: {} },
-      needs: { dataBytes: GB / 2, connections: 8, untimedSeconds: 0, durable: false, tuning: "plain" },
+      needs: { dataBytes: GB / 2, connections: 32, untimedSeconds: 0, durable: false, tuning: "plain" },
       directory: await workspace.folder("cluster"),
       memoryBytes: 2 * GB,
       ioBound: false,
@@ -51,12 +51,7 @@ export async function onStage(use: (stage: Stage) => Promise<void>): Promise<voi
   }
 }
 
-/** Counts the CPU of this whole process, every thread of it. */
-export async function rqpsTurn(
-  { server, threads }: Stage,
-  clients: Client[],
-  seconds: number,
-): Promise<Turn> {
+export async function openLoad({ server, threads }: Stage, clients: Client[], seconds: number): Promise<Load> {
   const load = new Load(threads.forClients(clients.length), {
     endpoint: server.endpoint,
     step: { kind: "test", label: "bench", measured: true, clients, warmupSeconds: 0, seconds },
@@ -64,8 +59,14 @@ export async function rqpsTurn(
     timeoutSeconds: 60,
     onHung: () => void server.stop(),
   });
+  await load.open();
+  return load;
+}
+
+/** rqps alone. Counts the CPU of this whole process, every thread of it. */
+export async function rqpsTurn(stage: Stage, clients: Client[], seconds: number): Promise<Turn> {
+  const load = await openLoad(stage, clients, seconds);
   try {
-    await load.open();
     const before = process.cpuUsage();
     await load.measure(seconds);
     const { user, system } = process.cpuUsage(before);

@@ -2,10 +2,11 @@ import { WIRES } from "../engines/wires.js";
 import type { Stream } from "../model/statement.js";
 import { clock } from "./clock.js";
 import { Link } from "./link.js";
-import { EventedLoop, Runner, runBlocking, type Turn } from "./loops.js";
+import { EventedLoop, Runner, runBlocking, runPolled, type Turn } from "./loops.js";
 import { firstDueMs } from "./pacing.js";
 import type { AssignedClient, Opened, OpenRequest, Slice, SliceOutcome, Totals } from "./protocol.js";
 import { Ledger, Session } from "./session.js";
+import { SYSCALLS } from "./syscalls.js";
 import { Marks } from "./values.js";
 
 interface OpenClient {
@@ -21,7 +22,7 @@ export class Lane {
   readonly #links: Link[] = [];
   readonly #clients: OpenClient[] = [];
   #runners: Runner[] = [];
-  #blocking: Runner | null = null;
+  #blocking = false;
 
   constructor(request: OpenRequest) {
     this.#request = request;
@@ -31,9 +32,10 @@ export class Lane {
     // In turn, because hundreds of logins at once would overflow the server's listen queue.
     for (const client of this.#request.clients) this.#clients.push(await this.#openClient(client));
     this.#runners = this.#clients.flatMap((client) => client.runners);
-    const [only, ...others] = this.#runners;
-    if (only && others.length === 0 && only.intervalMs === 0 && only.session.link.block())
-      this.#blocking = only;
+    const flatOut = this.#runners.every(({ intervalMs, session }) => intervalMs === 0 && !session.stream.lead);
+    // All of a lane's links are of one kind, so either all can block or the first cannot.
+    if (flatOut && (this.#runners.length === 1 || SYSCALLS.poll))
+      this.#blocking = this.#links.every((link) => link.block());
     return {
       sessionIds: this.#clients.map(({ runners }) => runners.map(({ session }) => session.link.sessionId)),
     };
@@ -50,8 +52,9 @@ export class Lane {
     this.#ledger.recording = slice.record;
     this.#ledger.origin = start - slice.elapsedMs;
     try {
-      if (this.#blocking) runBlocking(this.#blocking, turn);
-      else await new EventedLoop(this.#runners, this.#ledger, turn).run();
+      if (!this.#blocking) await new EventedLoop(this.#runners, this.#ledger, turn).run();
+      else if (this.#runners.length > 1) runPolled(this.#runners, turn);
+      else runBlocking(this.#runners[0] as Runner, turn);
     } catch (error) {
       Atomics.store(halt, 0, 1);
       throw error;

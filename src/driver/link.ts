@@ -1,9 +1,10 @@
-import { readSync, writeSync } from "node:fs";
+import { writeSync } from "node:fs";
 import { Socket } from "node:net";
 import type { Endpoint } from "../model/engine.js";
 import { codeOf, messageOf } from "../model/errors.js";
 import type { ReplyScanner, Wire } from "../model/wire.js";
 import { StatementFailure } from "./failure.js";
+import { SYSCALLS } from "./syscalls.js";
 
 /** Shared by the thread's connections: a chunk is scanned before the next is read. */
 const CHUNK = Buffer.allocUnsafeSlow(256 * 1024);
@@ -68,7 +69,21 @@ export class Link {
     return true;
   }
 
+  get fd(): number {
+    return this.#fd;
+  }
+
   send(buffer: Buffer, length: number): void {
+    if (!this.#blocking) {
+      this.#sendWithoutBlocking(buffer, length);
+      return;
+    }
+    const sent = SYSCALLS.send(this.#fd, buffer, length);
+    if (sent <= 0) throw this.#lost();
+    if (sent < length) this.send(buffer.subarray(sent), length - sent);
+  }
+
+  #sendWithoutBlocking(buffer: Buffer, length: number): void {
     let sent = 0;
     try {
       while (sent < length && this.#fd >= 0) sent += writeSync(this.#fd, buffer, sent, length - sent, null);
@@ -81,18 +96,16 @@ export class Link {
     this.#socket.write(buffer.subarray(sent, length));
   }
 
+  /** Blocking I/O only: reads once. Returns whether the reply is complete. */
+  receiveChunk(): boolean {
+    const length = SYSCALLS.receive(this.#fd, CHUNK);
+    if (length <= 0) throw this.#lost();
+    return this.scanner.scan(CHUNK, length);
+  }
+
   /** Blocking I/O only: returns once the reply is complete. */
   receive(): void {
-    for (;;) {
-      let length: number;
-      try {
-        length = readSync(this.#fd, CHUNK, 0, CHUNK.length, null);
-      } catch {
-        throw this.#lost();
-      }
-      if (length === 0) throw this.#lost();
-      if (this.scanner.scan(CHUNK, length)) return;
-    }
+    while (!this.receiveChunk());
   }
 
   /** An untimed round trip. */

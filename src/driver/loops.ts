@@ -1,6 +1,7 @@
-// The timed loops: blocking for a thread with one connection, on the event loop for any other.
+// The timed loops: blocking for a thread with one connection, polled for several, evented where timers are needed.
 import { clock } from "./clock.js";
 import type { Ledger, Session } from "./session.js";
+import { SYSCALLS } from "./syscalls.js";
 
 /** A session, and what decides when its next iteration may start. */
 export class Runner {
@@ -68,6 +69,42 @@ export function runBlocking(runner: Runner, turn: Turn): void {
     } while (!session.onReply(now));
     afterIteration(runner, turn, now);
     if (now >= deadline) return;
+  }
+}
+
+const POLLIN = 1;
+
+/** For connections that run flat out and never wait for each other. All have blocking sockets. */
+export function runPolled(runners: Runner[], turn: Turn): void {
+  const poll = SYSCALLS.poll as NonNullable<typeof SYSCALLS.poll>;
+  const { deadline, halt } = turn;
+  // A `struct pollfd` is the descriptor, then 16 bits each for the events wanted and the events seen.
+  const entries = new Int32Array(2 * runners.length);
+  const events = new Int16Array(entries.buffer);
+  let running = 0;
+  for (const [index, runner] of runners.entries()) {
+    const starts = !runner.spent && halt[0] === 0;
+    entries[2 * index] = starts ? runner.session.link.fd : -1;
+    events[4 * index + 2] = POLLIN;
+    if (!starts) continue;
+    runner.session.begin();
+    running++;
+  }
+  while (running > 0) {
+    poll(entries, runners.length);
+    for (let index = 0; index < runners.length; index++) {
+      if (events[4 * index + 3] === 0) continue;
+      const runner = runners[index] as Runner;
+      if (!runner.session.link.receiveChunk()) continue;
+      const now = clock();
+      if (!runner.session.onReply(now)) continue;
+      afterIteration(runner, turn, now);
+      if (now < deadline && !runner.spent && halt[0] === 0) runner.session.begin();
+      else {
+        entries[2 * index] = -1;
+        running--;
+      }
+    }
   }
 }
 

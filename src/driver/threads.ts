@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../model/errors.js";
+import { clientThreads } from "../model/threads.js";
 import { StatementFailure } from "./failure.js";
 import type { Answer, Call, WorkerCalls } from "./protocol.js";
 
@@ -61,7 +62,7 @@ export class ThreadPool {
 
   /** The threads to spread this many clients over. */
   forClients(clients: number): Thread[] {
-    const count = Math.min(clients, Number(process.env.RQPS_THREADS ?? availableParallelism()));
+    const count = clientThreads(clients, availableParallelism());
     while (this.#threads.length < count) this.#threads.push(new Thread());
     return this.#threads.slice(0, count);
   }

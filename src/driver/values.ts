@@ -6,6 +6,7 @@ const ZERO = 0x30;
 const MOST_INTEGER_BYTES = 17;
 const GROUP_DIGITS = 11;
 const BASE64 = Buffer.from("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/");
+const BASE64_DIGITS_PER_DRAW = 5;
 const TIMESTAMP_BYTES = "2000-01-01 00:00:00".length;
 
 /** What the connections of one client share. */
@@ -151,7 +152,13 @@ export class ValueSource {
     const end = start + length;
     const randomFrom = end - Math.floor(length * filler.randomShare);
     for (let at = start; at < randomFrom; at++) buffer[at] = 0x61;
-    for (let at = randomFrom; at < end; at++) buffer[at] = BASE64[this.#random.bits() & 63] as number;
+    for (let at = randomFrom, bits = 0, left = 0; at < end; at++, left--, bits >>= 6) {
+      if (left === 0) {
+        bits = this.#random.bits();
+        left = BASE64_DIGITS_PER_DRAW;
+      }
+      buffer[at] = BASE64[bits & 63] as number;
+    }
     return end;
   }
 

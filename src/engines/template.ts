@@ -1,7 +1,7 @@
 import type { SqlPart, ValueWriter } from "../model/wire.js";
 
 /** Below this many bytes, a loop beats a call into the runtime. */
-const SHORT_COPY = 24;
+const SHORT_COPY = 40;
 
 /** A message as fixed bytes with a value after each piece but the last. */
 export class Template {
