@@ -10,7 +10,7 @@ export function describeForecast(experiment: Experiment, forecast: Forecast): st
     clients.length === 1 ? plural(clients[0] ?? 0, "client") : `${clients.join(", ")} clients`;
   return [
     `Variants: ${experiment.variants.map((variant) => variant.name).join(", ")}`,
-    `Suite:    ${suite} (${preset}), ${plural(tests.length, "test")}, ${clientCounts}, ${plural(rows, "row")} a table`,
+    `Suite:    ${suite} (${preset}), ${plural(tests.length, "test")}, ${clientCounts}${rows > 0 ? `, ${plural(rows, "row")} a table` : ""}`,
     `Method:   ${plural(rounds, "round")}, ${durationSeconds} s a test, ${forecast.schedule}, seed ${seed}`,
     `Time:     about ${formatSeconds(forecast.seconds)}`,
     `Disk:     up to ${formatBytes(forecast.diskBytes)} of ${formatBytes(forecast.freeDiskBytes)} free in ${shortPath(forecast.dataDir)}`,

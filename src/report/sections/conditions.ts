@@ -4,8 +4,8 @@ import type { Report } from "../../model/result.js";
 import type { Run, VariantInfo } from "../../model/run.js";
 import { plural } from "../../model/units.js";
 import type { Section } from "../document.js";
-import { formatFixed, formatList, formatNumber, formatPercent } from "../numbers.js";
-import { unitsLine } from "./slices.js";
+import { formatList, formatNumber, formatPercent } from "../numbers.js";
+import { describeData, unitsLine } from "./slices.js";
 
 function rivalPairs({ manifest: { variants } }: Run, report: Report): [VariantInfo, VariantInfo][] {
   const baseline = variants.find(({ name }) => name === report.baseline);
@@ -24,7 +24,7 @@ export function differenceSections(run: Run, report: Report): Section[] {
 function methodLine({ manifest: { experiment, schedule }, samples }: Run): string {
   const rounds = plural(new Set(samples.map(({ round }) => round)).size, "round");
   if (experiment === null) return `Imported, ${rounds}: rqps did not control these runs.`;
-  const { suite, clients, tables, rows, durationSeconds, seed } = experiment;
+  const { suite, clients, rows, durationSeconds, seed } = experiment;
   const parts = [
     `Suite ${suite}`,
     `${schedule} schedule`,
@@ -33,9 +33,7 @@ function methodLine({ manifest: { experiment, schedule }, samples }: Run): strin
     clients.length === 1
       ? plural(clients[0] ?? 0, "client")
       : `${formatList(clients.map(String), Infinity)} clients`,
-    suite === "insert"
-      ? `${formatFixed(rows, 0)} rows a table`
-      : `${plural(tables, "table")} of ${plural(rows, "row")}`,
+    ...(rows > 0 ? [describeData(experiment)] : []),
     `seed ${seed}`,
   ];
   return `${parts.join(", ")}.`;

@@ -8,6 +8,7 @@ import { conditionsSection, differenceSections } from "./conditions.js";
 import { insertStepSections, insertSummarySections } from "./insert.js";
 import { ioBoundSections } from "./metric-tables.js";
 import { byClients, rivalsOf, type Slice } from "./slices.js";
+import { suiteSections } from "./suites.js";
 
 function summarySection(report: Report): Section {
   const lines = summaryLines(report).map((text): Phrase => ({ text, tone: "strong" }));
@@ -32,6 +33,7 @@ function resultSections(suite: string, report: Report, slice: Slice): Section[] 
     return [...insertSummarySections(slice, report.baseline), ...comparisons, ...insertStepSections(slice)];
   }
   return [
+    ...suiteSections(suite, slice, report.baseline),
     ...(rivals.length === 0 ? [soloSection(report, slice)] : []),
     ...(rivals.length > 1 ? [overviewSection(report, slice)] : []),
     ...comparisons,

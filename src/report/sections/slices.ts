@@ -1,4 +1,5 @@
 import { groupBy } from "../../analysis/cells.js";
+import type { Workload } from "../../model/experiment.js";
 import type { Report, Result, Verdict } from "../../model/result.js";
 import { plural } from "../../model/units.js";
 import type { Phrase, Tone } from "../document.js";
@@ -12,7 +13,7 @@ export interface Slice {
   suffix: string;
 }
 
-export function byClients({ results }: Report): Slice[] {
+export function byClients({ results }: Pick<Report, "results">): Slice[] {
   const groups = [...groupBy(results, ({ clients }) => clients)].sort(([a], [b]) => a - b);
   return groups.map(([clients, own]) => ({
     clients,
@@ -43,13 +44,13 @@ export const MARK_LEGEND = `${Object.entries(MARKS)
   .map(([verdict, mark]) => `${mark} ${verdict}`)
   .join(", ")}.`;
 
-/** A ratio with its verdict as a mark, so that it never rests on colour alone. */
+/** A figure with its verdict as a mark, so that it never rests on colour alone. */
+export function marked(figure: string, verdict: Verdict): Phrase {
+  return { text: `${figure} ${MARKS[verdict]}`, tone: VERDICT_TONES[verdict] };
+}
+
 export function markedRatio({ relative }: Result): Phrase {
-  if (!relative?.estimate) return MISSING;
-  return {
-    text: `${formatRatio(relative.estimate)} ${MARKS[relative.verdict]}`,
-    tone: VERDICT_TONES[relative.verdict],
-  };
+  return relative?.estimate ? marked(formatRatio(relative.estimate), relative.verdict) : MISSING;
 }
 
 /** What the rates count, such as "Rates are statements per second (scan: thousand rows)." */
@@ -61,4 +62,10 @@ export function unitsLine(results: readonly Result[]): string {
     ([unit, own]) => `${[...new Set(own.map(({ test }) => test))].join(", ")}: ${unit}`,
   );
   return `Rates are ${usual?.[0]} per second${exceptions.length > 0 ? ` (${exceptions.join("; ")})` : ""}.`;
+}
+
+/** Only `micro` has a choice of tables. */
+export function describeData({ suite, tables, rows }: Workload): string {
+  const size = plural(rows, "row");
+  return suite === "micro" ? `${plural(tables, "table")} of ${size}` : `${size} a table`;
 }

@@ -5,6 +5,7 @@ import { InsertSummary } from "./insert-summary.js";
 import { Overview } from "./overview.js";
 import { Results } from "./results.js";
 import { Setup } from "./setup.js";
+import { SuiteTables } from "./suite-tables.js";
 import { Groups, Scaling, Trend } from "./trends.js";
 
 export function App({ data }: { data: PageData }): VNode | null {
@@ -21,6 +22,7 @@ export function App({ data }: { data: PageData }): VNode | null {
           <Trend key={axis.name} view={view} axis={axis} />
         ))}
         <Results view={view} onBaseline={setBaseline} />
+        <SuiteTables view={view} />
         <Scaling view={view} />
         {manifest.suite === "insert" ? <InsertSummary view={view} /> : <Groups view={view} />}
         <Setup view={view} />

@@ -3,6 +3,7 @@ import type { Setting } from "../../../model/experiment.js";
 import type { VariantInfo } from "../../../model/run.js";
 import { formatBytes, plural } from "../../../model/units.js";
 import { MISSING } from "../../numbers.js";
+import { describeData } from "../../sections/slices.js";
 import type { PageData } from "../data/page-data.js";
 import { Facts, Grid, Row } from "./controls.js";
 import type { ViewProps } from "./view.js";
@@ -29,7 +30,9 @@ function Method({ data }: { data: PageData }): VNode | null {
           ["Suite", `${experiment.suite}, preset ${experiment.preset}`],
           [
             "Data",
-            `${experiment.suite === "insert" ? "a table per client, loaded with" : `${plural(experiment.tables, "table")} of`} ${plural(experiment.rows, "row")}`,
+            experiment.rows > 0
+              ? `${experiment.suite === "insert" ? "a table per client, " : ""}${describeData(experiment)}`
+              : null,
           ],
           ["Clients", experiment.clients.join(", ")],
           [
