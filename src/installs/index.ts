@@ -19,7 +19,6 @@ export { serverAccount } from "./account.js";
 export { type Commit, Repository } from "./build/git.js";
 export { makeRelinkable } from "./build/relink.js";
 export { listStored, removeStored, storedNames } from "./build/store.js";
-export { BuildFailure } from "./build/tools.js";
 export { type CacheEntry, cacheDirectory, clearCache, listCache } from "./cache.js";
 
 /** In order of preference. */

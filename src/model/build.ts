@@ -1,3 +1,5 @@
+import { InputError } from "./errors.js";
+
 export const BUILD_SYSTEMS = ["autoconf", "meson"] as const;
 export type BuildSystem = (typeof BUILD_SYSTEMS)[number];
 
@@ -20,6 +22,9 @@ export interface BuildSpec {
   /** Null leaves the choice to the tree and the options. */
   system: BuildSystem | null;
 }
+
+/** The source does not compile, or its patches do not apply: other sources may still build. */
+export class BuildFailure extends InputError {}
 
 /** Also git's short form for SSH, `user@host:path`. */
 export function isRemoteSource(source: string): boolean {

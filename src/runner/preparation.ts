@@ -1,4 +1,5 @@
 // Everything that can go wrong with the input, found before any data is loaded.
+import { join } from "node:path";
 import { ENGINES } from "../engines/index.js";
 import { resolveInstalls } from "../installs/index.js";
 import type { Account, Cluster } from "../model/engine.js";
@@ -12,6 +13,8 @@ import { formatBytes, formatSeconds, MB } from "../model/units.js";
 import type { Warning } from "../model/warning.js";
 import { availableMemoryBytes, freeDiskBytes, isMemoryFilesystem } from "../probes/machine.js";
 import { SUITES } from "../workloads/index.js";
+import { optimisationWarnings } from "./build-warnings.js";
+import { type Built, prepareBuilt } from "./built.js";
 import { stepSeconds } from "./timing.js";
 import type { Workspace } from "./workspace.js";
 
@@ -19,9 +22,8 @@ const EMPTY_CLUSTER_BYTES = 50 * MB;
 /** Index builds sort on disk, and updates leave dead rows. */
 const DISK_HEADROOM = 1.25;
 
-export interface Contender {
+export interface Contender extends Built {
   name: string;
-  cluster: Cluster;
   /** The same steps for every contender, each in its own dialect. */
   steps: Step[];
 }
@@ -70,8 +72,13 @@ async function prepareContenders(
     const install = installs[index] as Install;
     const onSpawn = (pid: number): void => workspace.record(pid);
     try {
-      const cluster = await engine.prepare({ ...common, variant, install, directory, memoryBytes, onSpawn });
-      contenders.push({ name: variant.name, cluster, steps: suite.plan(experiment, engine.dialect) });
+      const layout = experiment.relink
+        ? { folder: join(workspace.path, `layout-${index + 1}`), signal }
+        : null;
+      const built = await prepareBuilt(install, layout, (binaries) =>
+        engine.prepare({ ...common, variant, install: binaries, directory, memoryBytes, onSpawn }),
+      );
+      contenders.push({ name: variant.name, ...built, steps: suite.plan(experiment, engine.dialect) });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(...error.problems);
@@ -139,6 +146,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     dataDir,
   };
   checkDisk(forecast);
+  warnings.push(...optimisationWarnings(clusters.map(({ info }) => info)));
   if (isMemoryFilesystem(dataDir)) {
     const message = `${dataDir} is in memory, so writes and flushes cost almost nothing. To include them, give --data-dir a folder on a disk.`;
     warnings.push({ code: "data-in-memory", message });

@@ -92,6 +92,7 @@ async function runGroup(
 /** Starts every variant fresh, and runs every step once on each. No server outlives it. */
 export async function runRound(run: RunContext, options: RoundOptions): Promise<void> {
   const context = roundContext(run, options.round);
+  for (const { relink } of options.contenders) await relink?.(context.seed);
   const participants = context.shuffled(options.contenders).map((contender) => new Participant(contender));
   const groups =
     options.schedule === "sliced" ? [participants] : participants.map((participant) => [participant]);

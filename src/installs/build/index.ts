@@ -3,7 +3,7 @@ import { rename, writeFile } from "node:fs/promises";
 import { cpus } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import { execa } from "execa";
-import type { BuildSpec } from "../../model/build.js";
+import { BuildFailure, type BuildSpec } from "../../model/build.js";
 import { InputError } from "../../model/errors.js";
 import type { Install } from "../../model/install.js";
 import { formatSeconds } from "../../model/units.js";
@@ -17,7 +17,7 @@ import { keepLinkInputs } from "./relink.js";
 import { checkIsPostgres, type Snapshot, takeSnapshot } from "./snapshot.js";
 import { digest, ensureFolder, storedPath } from "./store.js";
 import { compile, PREFIX } from "./systems.js";
-import { BuildFailure, BuildShell, buildEnvironment, requireTools, SEARCH_PATHS } from "./tools.js";
+import { BuildShell, buildEnvironment, requireTools, SEARCH_PATHS } from "./tools.js";
 
 /** Raise this when the same spec would build another server, so that cached builds are not taken for it. */
 const RECIPE = 1;

@@ -1,11 +1,13 @@
 // How autoconf and Meson build a server, and no more of Postgres than a server needs.
 import { existsSync } from "node:fs";
-import { readFile, rm } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import type { BuildSpec, BuildSystem } from "../../model/build.js";
+import { BuildFailure, type BuildSpec, type BuildSystem } from "../../model/build.js";
 import { InputError } from "../../model/errors.js";
-import { BuildFailure, type BuildShell, requireTools } from "./tools.js";
+import { namesIn } from "../files.js";
+import { digest } from "./store.js";
+import { type BuildShell, requireTools } from "./tools.js";
 
 /** Compiled in, and the same for every build so that ccache hits. Postgres finds its files wherever it is moved. */
 export const PREFIX = "/usr/local/pgsql";
@@ -43,25 +45,33 @@ function linkLineIn(commands: string, cwd: string): LinkLine | null {
   return line === undefined ? null : { line, cwd };
 }
 
-async function withAutoconf({
-  spec,
-  compiler,
-  cflags,
-  tree,
-  destination,
-  shell,
-}: Job): Promise<LinkLine | null> {
-  await shell.run({
-    what: "configure",
-    cwd: tree,
-    words: [
-      ...["sh", "./configure", "--disable-rpath", "--without-readline", "--without-zlib", "--without-icu"],
-      // Otherwise a misspelt option would build the same server as without it.
-      ...(spec.configure.length > 0 ? ["--enable-option-checking=fatal"] : []),
-      ...(spec.assertions ? ["--enable-cassert"] : []),
-      ...[`CC=${compiler}`, `CFLAGS=${cflags}`, `LDFLAGS=${spec.ldflags}`, ...spec.configure],
-    ],
-  });
+/** What configure has found, kept only in this process, since packages come and go. A bisection asks it many times. */
+const configureCaches = new Map<string, string>();
+
+async function configure({ spec, compiler, cflags, tree, shell }: Job): Promise<void> {
+  const options = [
+    ...["--disable-rpath", "--without-readline", "--without-zlib", "--without-icu"],
+    // Otherwise a misspelt option would build the same server as without it.
+    "--enable-option-checking=fatal",
+    ...(spec.assertions ? ["--enable-cassert"] : []),
+    ...[`CC=${compiler}`, `CFLAGS=${cflags}`, `LDFLAGS=${spec.ldflags}`, ...spec.configure],
+  ];
+  const scripts = [
+    "configure",
+    ...(await namesIn(join(tree, "src/template"))).map((name) => `src/template/${name}`),
+  ];
+  const key = digest([options, await Promise.all(scripts.map((path) => readFile(join(tree, path), "utf8")))]);
+  // Named in a site file, because the server reports its options.
+  await writeFile(join(tree, "rqps.site"), "cache_file=./config.cache\n");
+  await writeFile(join(tree, "config.cache"), configureCaches.get(key) ?? "");
+  const words = ["env", "CONFIG_SITE=./rqps.site", "sh", "./configure", ...options];
+  await shell.run({ what: "configure", cwd: tree, words });
+  configureCaches.set(key, await readFile(join(tree, "config.cache"), "utf8"));
+}
+
+async function withAutoconf(job: Job): Promise<LinkLine | null> {
+  const { spec, tree, destination, shell } = job;
+  await configure(job);
   const make = (folder: string, ...words: string[]): Promise<void> =>
     shell.run({
       what: "make",
@@ -106,8 +116,8 @@ const SYSTEMS: Record<
   meson: { file: "meson.build", tools: ["meson", "ninja"], build: withMeson },
 };
 
-function chooseSystem({ system, configure }: BuildSpec, tree: string): BuildSystem {
-  const wantsMeson = configure.some((option) => option.startsWith("-D"));
+function chooseSystem({ system, configure: options }: BuildSpec, tree: string): BuildSystem {
+  const wantsMeson = options.some((option) => option.startsWith("-D"));
   const chosen = system ?? (wantsMeson || !existsSync(join(tree, "configure")) ? "meson" : "autoconf");
   if (existsSync(join(tree, SYSTEMS[chosen].file))) return chosen;
   throw new InputError(

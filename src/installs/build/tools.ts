@@ -1,5 +1,6 @@
 import { appendFile, open, readFile } from "node:fs/promises";
 import { execa } from "execa";
+import { BuildFailure } from "../../model/build.js";
 import { InputError, RunError } from "../../model/errors.js";
 import { findProgram, isExecutable } from "../files.js";
 
@@ -13,9 +14,6 @@ const LINES_BEFORE_ERROR = 2;
 const LONGEST_LINE = 200;
 const ERROR_LINE = /\berror:|\bERROR\b|undefined reference|FAILED|\*\*\* /;
 const COMMAND_LINE = / -o \S|^make(\[\d+\])?: (Entering|Leaving|Nothing)|^\[\d+\/\d+\] /;
-
-/** The source does not compile, or its patches do not apply: other sources may still build. */
-export class BuildFailure extends InputError {}
 
 /** Takes names or paths. The error names all that are missing. */
 export async function requireTools(tools: readonly string[], purpose: string): Promise<void> {
@@ -83,7 +81,7 @@ export class BuildShell {
     // These say nothing about the source.
     const outside =
       outcome.isTerminated || /No space left on device|Killed signal|\] (Interrupt|Terminated)/.test(text);
-    throw outside ? new RunError(message) : new BuildFailure(message);
+    throw outside ? new RunError(`The build of ${message}`) : new BuildFailure(message);
   }
 
   /** What a command prints; nothing if it fails. */
