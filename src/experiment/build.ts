@@ -94,7 +94,7 @@ const DEFAULTS: Omit<BuildSpec, "source"> = {
   system: null,
 };
 
-interface BuildKey<T> {
+export interface BuildKey<T> {
   value: string | null;
   help: string;
   read(raw: unknown, context: { directory: string }): T;
