@@ -32,7 +32,9 @@ export class Lane {
     // In turn, because hundreds of logins at once would overflow the server's listen queue.
     for (const client of this.#request.clients) this.#clients.push(await this.#openClient(client));
     this.#runners = this.#clients.flatMap((client) => client.runners);
-    const flatOut = this.#runners.every(({ intervalMs, session }) => intervalMs === 0 && !session.stream.lead);
+    const flatOut = this.#runners.every(
+      ({ intervalMs, session }) => intervalMs === 0 && !session.stream.lead,
+    );
     // All of a lane's links are of one kind, so either all can block or the first cannot.
     if (flatOut && (this.#runners.length === 1 || SYSCALLS.poll))
       this.#blocking = this.#links.every((link) => link.block());
@@ -73,15 +75,8 @@ export class Lane {
   }
 
   collect(): Totals {
-    const { ops, retries, iterations, tallies } = this.#ledger;
     return {
-      ops,
-      retries,
-      latency: iterations.result(),
-      statements: [...tallies].flatMap(([label, { kind, rows, latency }]) => {
-        const result = latency.result();
-        return result ? [{ label, kind, rows, latency: result }] : [];
-      }),
+      ...this.#ledger.totals(),
       series: this.#clients.flatMap(({ index, runners }) =>
         runners
           .filter(({ session: { stream } }) => stream.headline || stream.of !== "ops")
@@ -115,7 +110,7 @@ export class Lane {
   }
 }
 
-function capOf(stream: Stream, slice: Slice, client: number): number {
+export function capOf(stream: Stream, slice: Slice, client: number): number {
   return Math.min(
     Math.floor((stream.limit ?? Infinity) * slice.limitShare),
     slice.targets?.[client] ?? Infinity,

@@ -108,17 +108,20 @@ export class Link {
     while (!this.receiveChunk());
   }
 
+  /** On the event loop only: resolves once the reply is complete. */
+  reply(): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.onReply = resolve;
+      this.onLost = reject;
+    });
+  }
+
   /** An untimed round trip. */
   async request(message: Buffer, capture = false): Promise<void> {
     this.scanner.expect(capture);
     this.send(message, message.length);
     if (this.#blocking) this.receive();
-    else {
-      await new Promise<void>((resolve, reject) => {
-        this.onReply = resolve;
-        this.onLost = reject;
-      });
-    }
+    else await this.reply();
     const { errorCode, errorMessage } = this.scanner;
     if (errorCode !== null) throw new StatementFailure(errorCode, errorMessage);
   }
@@ -126,6 +129,20 @@ export class Link {
   query(sql: string, capture = false): Promise<void> {
     const encoder = this.#wire.literal([sql]);
     return this.request(encoder.buffer.subarray(0, encoder.encode()), capture);
+  }
+
+  /** Ends the session and waits until the server hangs up, which a Postgres backend does last of all. */
+  async hangUp(): Promise<void> {
+    this.scanner.expect(false);
+    this.send(this.#wire.goodbye, this.#wire.goodbye.length);
+    try {
+      while (this.#blocking) this.receive();
+      await new Promise((resolve) => this.#socket.once("end", resolve).once("close", resolve));
+    } catch {
+      // The end is what a blocking read was waiting for.
+    }
+    this.onLost = ignore;
+    this.#socket.destroy();
   }
 
   close(): void {

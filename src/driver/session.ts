@@ -4,6 +4,7 @@ import { clock } from "./clock.js";
 import { StatementFailure } from "./failure.js";
 import type { Link } from "./link.js";
 import { ChoiceProgram, type Program, type ReadyStatement, type Tally } from "./program.js";
+import type { Totals } from "./protocol.js";
 import { Random } from "./random.js";
 import { LatencyRecorder, SeriesRecorder } from "./recorders.js";
 import { type Marks, ValueSource } from "./values.js";
@@ -20,10 +21,22 @@ export class Ledger {
   readonly iterations = new LatencyRecorder();
   readonly tallies = new Map<string, Tally>();
 
-  tallyOf({ label, kind }: Statement): Tally {
+  tallyOf({ label, kind }: Pick<Statement, "label" | "kind">): Tally {
     const tally = this.tallies.get(label) ?? { kind, rows: 0, latency: new LatencyRecorder() };
     this.tallies.set(label, tally);
     return tally;
+  }
+
+  totals(): Omit<Totals, "series" | "marks"> {
+    return {
+      ops: this.ops,
+      retries: this.retries,
+      latency: this.iterations.result(),
+      statements: [...this.tallies].flatMap(([label, { kind, rows, latency }]) => {
+        const result = latency.result();
+        return result ? [{ label, kind, rows, latency: result }] : [];
+      }),
+    };
   }
 }
 
@@ -204,7 +217,7 @@ export class Session {
   }
 }
 
-function wrongRows({ label, rows: { min, max } }: Statement, rows: number): StatementFailure {
+export function wrongRows({ label, rows: { min, max } }: Statement, rows: number): StatementFailure {
   const expected = min === max ? `${min}` : `${min} to ${max}`;
   return new StatementFailure("row-count", `${label}: ${rows} rows, where there should be ${expected}`);
 }

@@ -1,6 +1,7 @@
 import { isText, type Sql, type Value } from "../model/statement.js";
 import type { SqlPart, ValueWriter } from "../model/wire.js";
 import { type Random, Zipf } from "./random.js";
+import { shuffle } from "./shuffle.js";
 
 const ZERO = 0x30;
 const MOST_INTEGER_BYTES = 17;
@@ -114,6 +115,15 @@ export class ValueSource {
       case "zipf": {
         const zipf = new Zipf(value.count, value.exponent);
         return () => zipf.draw(random);
+      }
+      case "cycle": {
+        let drawn = 0;
+        return () => value.from + (drawn++ % value.count);
+      }
+      case "shuffled": {
+        const values = shuffle(value.count, value.order);
+        let drawn = 0;
+        return () => values[drawn++ % value.count] as number;
       }
       case "remembered":
         return () => this.#remembered + value.offset;

@@ -1,13 +1,15 @@
 import { readlinkSync } from "node:fs";
 import { parentPort } from "node:worker_threads";
 import { messageOf } from "../model/errors.js";
+import { reconnects } from "../model/statement.js";
 import { StatementFailure } from "./failure.js";
 import { Lane } from "./lane.js";
-import type { Answer, Call, WorkerCalls } from "./protocol.js";
+import type { Answer, Call, Opened, WorkerCalls } from "./protocol.js";
+import { VisitorLane } from "./visitor-lane.js";
 
-const lanes = new Map<number, Lane>();
+const lanes = new Map<number, Lane | VisitorLane>();
 
-function laneOf(id: number): Lane {
+function laneOf(id: number): Lane | VisitorLane {
   const lane = lanes.get(id);
   if (!lane) throw new Error(`Lane ${id} is not open`);
   return lane;
@@ -23,7 +25,11 @@ function threadId(): number | null {
 
 const calls: WorkerCalls = {
   threadId,
-  open: (id, request) => (lanes.set(id, new Lane(request)).get(id) as Lane).open(),
+  open(id, request): Promise<Opened> {
+    const visits = reconnects(request.clients.map(({ streams }) => streams));
+    lanes.set(id, visits ? new VisitorLane(request) : new Lane(request));
+    return laneOf(id).open();
+  },
   run: (id, slice) => laneOf(id).run(slice),
   execute: (id, sql) => laneOf(id).execute(sql),
   collect: (id) => laneOf(id).collect(),

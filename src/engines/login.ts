@@ -12,7 +12,7 @@ export interface Login {
   take(message: Buffer): Buffer | number | null;
 }
 
-/** The server's own reason for refusing a login. */
+/** Why a login failed, by the server's code or one of ours. */
 export function refusal(code: string, message: string): Error {
   return Object.assign(new Error(message), { code });
 }

@@ -1,6 +1,9 @@
 import type { Suite } from "../model/suite.js";
+import { classic } from "./classic/index.js";
+import { connect } from "./connect/index.js";
 import { insert } from "./insert/index.js";
 import { micro } from "./micro/index.js";
+import { wisconsin } from "./wisconsin/index.js";
 
 /** The first is the default. */
-export const SUITES: Suite[] = [micro, insert];
+export const SUITES: Suite[] = [micro, insert, classic, wisconsin, connect];

@@ -1,5 +1,6 @@
 import pg from "pg";
 import type { Endpoint } from "../../model/engine.js";
+import { refusal } from "../login.js";
 import { tlsOptions } from "../running/tls.js";
 
 const CONNECT_SECONDS = 60;
@@ -16,10 +17,6 @@ export const OWN_SESSIONS =
 interface ClientInternals {
   processID: number;
   connectionParameters: { options?: string; replication?: string };
-}
-
-function refusal(code: string, message: string): Error {
-  return Object.assign(new Error(message), { code });
 }
 
 /** `pg` reads a PG* environment variable for whatever is left out or empty, so nothing is. */

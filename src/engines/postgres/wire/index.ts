@@ -1,6 +1,8 @@
 import type { Encoder, Wire } from "../../../model/wire.js";
+import { logIn } from "../../login.js";
 import { connectClient, OWN_SESSIONS, sessionIdOf } from "../client.js";
 import { BindEncoder, message, parseMessage, QueryEncoder } from "./encoders.js";
+import { PostgresLogin } from "./login.js";
 import { PostgresScanner } from "./scanner.js";
 
 const DEADLOCK = "40P01";
@@ -11,6 +13,11 @@ export const postgresWire: Wire = {
   async handshake(endpoint, socket): Promise<number> {
     return sessionIdOf(await connectClient(endpoint, { stream: () => socket }));
   },
+
+  quickHandshake: (endpoint, socket) =>
+    endpoint.tls
+      ? postgresWire.handshake(endpoint, socket)
+      : logIn(new PostgresLogin(endpoint), endpoint, socket),
 
   newScanner: () => new PostgresScanner(),
 

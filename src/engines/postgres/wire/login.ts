@@ -17,7 +17,8 @@ function md5(text: string, salt: Buffer = Buffer.alloc(0)): string {
 }
 
 function startupMessage(endpoint: Endpoint): Buffer {
-  const { user, database, options, application_name, client_encoding } = clientConfig(endpoint);
+  const { user, database, application_name, client_encoding } = clientConfig(endpoint);
+  const options = endpoint.parameters?.options;
   const pairs = Object.entries({ user, database, options, application_name, client_encoding });
   const text = pairs.map(([name, value]) => (value ? `${name}\0${value}\0` : "")).join("");
   return message("", int32(PROTOCOL_3_0), Buffer.from(`${text}\0`));
