@@ -6,6 +6,7 @@ import type { Warning } from "../model/warning.js";
 import { measure, type Side } from "./absolute.js";
 import { findAllowances } from "./allowances.js";
 import { tabulate } from "./cells.js";
+import { connectionWarnings } from "./connections.js";
 import { configurationEvidence, findDifferences } from "./differences.js";
 import { measuredEvidence } from "./evidence.js";
 import { partialWarning } from "./partial.js";
@@ -107,7 +108,12 @@ function compareWith(baseline: VariantInfo, measured: Measured): Report {
     allowances: variants.flatMap((variant) =>
       variant === baseline ? [] : findAllowances(baseline, variant),
     ),
-    warnings: [...(partial ? [partial] : []), ...spillWarnings(spills), ...measured.warnings],
+    warnings: [
+      ...(partial ? [partial] : []),
+      ...spillWarnings(spills),
+      ...connectionWarnings(variants, baseline.name),
+      ...measured.warnings,
+    ],
   };
 }
 

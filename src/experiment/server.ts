@@ -2,10 +2,12 @@ import { InputError } from "../model/errors.js";
 import type { EngineName, ServerSpec, VariantSpec } from "../model/experiment.js";
 import { nearest } from "../model/nearest.js";
 import { redact, redactValue } from "../model/secrets.js";
+import { isUrl, withoutPassword } from "../model/url.js";
 import { buildArgument } from "./build.js";
 import type { Assignment } from "./overlay-syntax.js";
 import { quote } from "./problems.js";
 import { readSettingName } from "./settings.js";
+import { readUrl, URL_FORM } from "./url.js";
 import { readPath } from "./values.js";
 
 const ENGINES: ReadonlyMap<string, EngineName> = new Map([
@@ -36,7 +38,7 @@ function valueIn([, , quoted, bare = ""]: RegExpMatchArray): string {
 
 function parseSpec(head: string, directory: string): ServerSpec {
   if (isAddress(head)) {
-    throw new InputError(`The address of a running server is not supported: rqps starts its own. ${FORMS}`);
+    throw new InputError(`Write the address of a running server as a URL, such as ${URL_FORM}.`);
   }
   const [, word = "", at, target = ""] = /^([a-z]*)(@?)(.*)$/is.exec(head) ?? [];
   const engine = ENGINES.get(word.toLowerCase());
@@ -70,6 +72,7 @@ export function parseServer(
   argument: string,
   directory: string,
 ): { server: ServerSpec; settings: Assignment[] } {
+  if (isUrl(argument)) return { server: readUrl(argument, directory), settings: [] };
   return { server: parseSpec(headOf(argument), directory), settings: settingsIn(argument) };
 }
 
@@ -86,6 +89,7 @@ export function serverArgument({ server, settings }: VariantSpec): string {
 
 /** The argument as it may be shown or stored. */
 export function redactServer(argument: string): string {
+  if (isUrl(argument.trim())) return withoutPassword(argument.trim());
   const settings = [...argument.matchAll(SETTING)].map((match) => {
     const [written, name = ""] = match;
     const shown = redactValue(name, valueIn(match));

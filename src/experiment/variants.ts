@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { InputError } from "../model/errors.js";
 import type { ServerSpec, Setting, VariantSpec } from "../model/experiment.js";
 import { redact, redactValue } from "../model/secrets.js";
+import { withoutPassword } from "../model/url.js";
 import { readBuild, SHARED_BUILD_KEYS, type SharedBuild, splitBuildArgument } from "./build.js";
 import { LIMITS } from "./limits.js";
 import { readOverlay } from "./overlay.js";
@@ -9,6 +10,7 @@ import type { Problems } from "./problems.js";
 import { parseServer, redactServer, settingsIn } from "./server.js";
 import { readSettings, readSweep } from "./settings.js";
 import { type Entry, knownEntries } from "./source.js";
+import { settingsProblem } from "./url.js";
 import { fold, isTable, readPath, readWord } from "./values.js";
 
 const VARIANT_KEYS = ["name", "server", "config", "settings", "sweep", "build"];
@@ -96,7 +98,7 @@ function readServer(field: Entry, context: VariantContext): ParsedServer | undef
   if (inline === null) {
     const { server, settings } = parseServer(argument, field.source.directory);
     return {
-      name: redactServer(argument),
+      name: server.kind === "url" ? withoutPassword(argument, false) : redactServer(argument),
       server,
       settings: settings.map((setting) => ({ ...setting, ...origin })),
     };
@@ -122,6 +124,8 @@ function readVariant(entry: Entry, context: VariantContext): VariantSpec[] {
   if (parsed === undefined) return [];
 
   const name = givenName ?? parsed.name;
+  const all = [...overlay, ...shared, ...own, ...(points[0] ?? [])];
+  if (parsed.server.kind === "url" && all.length > 0) problems.add(entry.place, settingsProblem(name, all));
   const seen = new Set<string>();
   for (const setting of [...own, ...(points[0] ?? [])]) {
     if (seen.has(setting.name))

@@ -1,12 +1,13 @@
 import type { Experiment, Setting } from "./experiment.js";
+import { withoutPassword } from "./url.js";
 
 const HIDDEN = "***";
 
 const SECRET_NAME = /password|passwd|passphrase|secret/i;
 /** Settings about passwords that hold none, and that a comparison may well be about. */
 const HARMLESS_NAME = /^(password_encryption|md5_password_warnings|\w+_supports_reload)$/i;
-/** Up to the last `@`, since people paste passwords without escaping them. */
-const URL_PASSWORD = /(:\/\/[^\s:/]*:)\S*@/g;
+/** Up to the last `@`, since people paste passwords without escaping them. What follows `user@host:` is a port. */
+const URL_PASSWORD = /(:\/\/(?![^\s:/]*@[^\s:/]*:\d{1,5}[/?])[^\s:/]*:)\S*@/g;
 const QUERY_PASSWORD = /([?&]\w*password=)[^\s&]*/gi;
 const KEYWORD_PASSWORD = /((?<![?&\w])\w*password\s*=\s*)(?:'(?:\\.|[^'\\])*'?|(?:\\.|\S)+)/gi;
 
@@ -35,6 +36,10 @@ export function redactValues(values: Record<string, string>): Record<string, str
 export function redactExperiment(experiment: Experiment): Experiment {
   const variants = experiment.variants.map((variant) => ({
     ...variant,
+    server:
+      variant.server.kind === "url"
+        ? { ...variant.server, url: withoutPassword(variant.server.url) }
+        : variant.server,
     settings: redactSettings(variant.settings),
     sweep: redactValues(variant.sweep),
   }));

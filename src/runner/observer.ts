@@ -133,10 +133,12 @@ export class Observer {
     const buffers = this.#buffersAfter ?? (await server.bufferCounts());
     const windowCpuUs = difference(closed.cpuUs, opened.cpuUs);
     const work = subtractProcess(closed.process, opened.process);
+    // This machine is only the client of a server that rqps did not start. Even a local address may be a tunnel.
+    const machine = server.pid === null ? null : this.#hostSum;
     const counters: Counters = {
       clientCpuUs: this.#clientCpuUs,
-      host: this.#hostSum?.host ?? null,
-      device: this.#hostSum?.device ?? null,
+      host: machine?.host ?? null,
+      device: machine?.device ?? null,
       server: work && totals.briefSessions ? { ...work, contextSwitches: null } : work,
       memory: this.#memory,
       database: {

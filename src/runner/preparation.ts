@@ -13,6 +13,7 @@ import { formatBytes, formatSeconds, MB } from "../model/units.js";
 import type { Warning } from "../model/warning.js";
 import { availableMemoryBytes, freeDiskBytes, isMemoryFilesystem } from "../probes/machine.js";
 import { SUITES } from "../workloads/index.js";
+import { attachServers } from "./attaching.js";
 import { optimisationWarnings } from "./build-warnings.js";
 import { type Built, prepareBuilt } from "./built.js";
 import { stepSeconds } from "./timing.js";
@@ -34,7 +35,7 @@ export interface Preparation {
   forecast: Forecast;
   /** The forecast for each step on one server. */
   stepSeconds: number[];
-  /** Whether the servers that are up together can keep their data in memory. */
+  /** Whether the servers that are up together are known to keep their data in memory. */
   cached: boolean;
   warnings: Warning[];
 }
@@ -58,6 +59,7 @@ function suiteOf(experiment: Experiment): Suite {
 async function prepareContenders(
   experiment: Experiment,
   installs: Install[],
+  attached: Map<string, Cluster>,
   { workspace, account, signal }: Surroundings,
 ): Promise<Contender[]> {
   const suite = suiteOf(experiment);
@@ -65,11 +67,17 @@ async function prepareContenders(
   const memoryBytes = availableMemoryBytes();
   const contenders: Contender[] = [];
   const problems: string[] = [];
+  const unused = [...installs];
   // In turn, because each trial start may take most of the memory.
   for (const [index, variant] of experiment.variants.entries()) {
+    const running = attached.get(variant.name);
+    if (running) {
+      contenders.push({ name: variant.name, cluster: running, steps: running.steps ?? [] });
+      continue;
+    }
     const engine = ENGINES[variant.server.engine];
     const directory = await workspace.folder(`variant-${index + 1}`);
-    const install = installs[index] as Install;
+    const install = unused.shift() as Install;
     const onSpawn = (pid: number): void => workspace.record(pid);
     try {
       const layout = experiment.relink
@@ -90,7 +98,7 @@ async function prepareContenders(
 
 /** What the servers that are up at one time take, given what each takes. */
 function peak(amounts: number[], schedule: Schedule): number {
-  return schedule === "sliced" ? amounts.reduce((sum, amount) => sum + amount, 0) : Math.max(...amounts);
+  return schedule === "sliced" ? amounts.reduce((sum, amount) => sum + amount, 0) : Math.max(0, ...amounts);
 }
 
 /** Data that its buffer pool does not hold needs the file cache too. */
@@ -126,12 +134,16 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
   const { dataDir, account, signal, onEvent } = surroundings;
   const suite = suiteOf(experiment);
   const needs = suite.needs(experiment);
+  const onNotice = (message: string): void => onEvent({ type: "notice", message });
+  const onWarning = (warning: Warning): void => onEvent({ type: "warning", warning });
+  // First, so that a wrong password does not wait for a download or a build.
+  const attached = await attachServers(experiment, suite, { signal, onNotice, onWarning });
   const { installs, warnings } = await resolveInstalls(
     experiment.variants.flatMap(({ server }) => (server.kind === "url" ? [] : [server])),
-    { account, signal, onNotice: (message) => onEvent({ type: "notice", message }) },
+    { account, signal, onNotice },
   );
-  const contenders = await prepareContenders(experiment, installs, surroundings);
-  const clusters = contenders.map(({ cluster }) => cluster);
+  const contenders = await prepareContenders(experiment, installs, attached, surroundings);
+  const clusters = contenders.filter(({ name }) => !attached.has(name)).map(({ cluster }) => cluster);
   const schedule = chooseSchedule(experiment, clusters, needs);
   const seconds = stepSeconds(contenders[0]?.steps ?? [], needs);
   const passes = (experiment.rounds + (experiment.profile ? 1 : 0)) * contenders.length;
@@ -147,7 +159,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
   };
   checkDisk(forecast);
   warnings.push(...optimisationWarnings(clusters.map(({ info }) => info)));
-  if (isMemoryFilesystem(dataDir)) {
+  if (clusters.length > 0 && isMemoryFilesystem(dataDir)) {
     const message = `${dataDir} is in memory, so writes and flushes cost almost nothing. To include them, give --data-dir a folder on a disk.`;
     warnings.push({ code: "data-in-memory", message });
   }
@@ -156,7 +168,10 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     contenders,
     forecast,
     stepSeconds: seconds,
-    cached: !experiment.ioBound && memoryToCache(clusters, needs, schedule) <= availableMemoryBytes(),
-    warnings: [...warnings, ...clusters.flatMap((cluster) => cluster.warnings)],
+    cached:
+      attached.size === 0 &&
+      !experiment.ioBound &&
+      memoryToCache(clusters, needs, schedule) <= availableMemoryBytes(),
+    warnings: [...warnings, ...contenders.flatMap(({ cluster }) => cluster.warnings)],
   };
 }

@@ -15,7 +15,7 @@ test.each([
   ["run pg@18 --script x.sql", "--script: This is not supported"],
   ["run pg@18 --suite insert --no-prepared", "for suite micro"],
   ["run missing.toml", "does not exist"],
-  ["run postgres://u:hunter2@localhost/db", "not supported"],
+  ["run postgres://u:hunter2@localhost:99999/db", "The port is not a number"],
   ["run pg@18 --url=postgres://u:hunter2@localhost/db", "unknown option"],
   ["report nowhere", "nowhere"],
   ["import nothing.csv", "does not exist"],

@@ -36,13 +36,12 @@ test("settings that are only about passwords stay visible", () => {
 });
 
 test.each([
-  "postgres://u:a b+c=hunter2@localhost/db",
-  "mysql://u:hunter2@localhost",
+  "oracle://u:a b+c=hunter2@localhost/db",
   "u:hunter2@localhost",
   "host=localhost password=hunter2",
 ])("the address %j is refused without its password", (address) => {
   const [problem] = problemsOf(() => fromFlags({}, [address]));
-  expect(problem).toContain("not supported");
+  expect(problem).toContain("postgres://user@host");
   expect(problem).not.toContain("hunter2");
 });
 

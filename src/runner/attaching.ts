@@ -1,0 +1,67 @@
+// The variants whose servers are already running.
+import { ENGINES } from "../engines/index.js";
+import type { AttachRequest, Cluster } from "../model/engine.js";
+import { InputError } from "../model/errors.js";
+import type { Experiment } from "../model/experiment.js";
+import type { Suite } from "../model/suite.js";
+import { ownership } from "./ownership.js";
+
+type Listeners = Pick<AttachRequest, "signal" | "onNotice" | "onWarning">;
+
+export function hasRunningServer({ variants }: Experiment): boolean {
+  return variants.some(({ server }) => server.kind === "url");
+}
+
+export function startsServers({ variants }: Experiment): boolean {
+  return variants.some(({ server }) => server.kind !== "url");
+}
+
+function optionProblems({ ioBound, profile }: Experiment): string[] {
+  const remedy = "so it cannot be used with the URL of a running one. Leave it out.";
+  return [
+    ...(ioBound ? [`--io-bound changes a server's settings, ${remedy}`] : []),
+    ...(profile ? [`--profile samples the processes of a server that rqps has started, ${remedy}`] : []),
+  ];
+}
+
+/** By variant name. Reports the problems of all of them at once. */
+export async function attachServers(
+  experiment: Experiment,
+  suite: Suite,
+  listeners: Listeners,
+): Promise<Map<string, Cluster>> {
+  const clusters = new Map<string, Cluster>();
+  if (!hasRunningServer(experiment)) return clusters;
+  const problems = optionProblems(experiment);
+  if (problems.length > 0) throw new InputError(problems);
+  const reserved = new Map<string, number>();
+  const reserve = (resource: string, amount: number): number => {
+    const before = experiment.schedule === "isolated" ? 0 : (reserved.get(resource) ?? 0);
+    reserved.set(resource, before + amount);
+    return before + amount;
+  };
+  const { timeoutSeconds } = experiment;
+  const common = {
+    ...listeners,
+    needs: suite.needs(experiment),
+    timeoutSeconds,
+    reserve,
+    ownership: ownership(),
+  };
+  for (const { server, ...variant } of experiment.variants) {
+    if (server.kind !== "url") continue;
+    listeners.signal.throwIfAborted();
+    const { attach, dialect } = ENGINES[server.engine];
+    try {
+      if (!attach)
+        throw new InputError(`Variant "${variant.name}": rqps cannot use such a server by its URL.`);
+      const steps = suite.plan(experiment, dialect);
+      clusters.set(variant.name, await attach({ ...common, variant: { ...variant, server }, steps }));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+  if (problems.length > 0) throw new InputError(problems);
+  return clusters;
+}
