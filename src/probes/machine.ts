@@ -1,4 +1,4 @@
-import { readlinkSync, statfsSync } from "node:fs";
+import { statfsSync } from "node:fs";
 import os from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Machine } from "../model/run.js";
@@ -81,11 +81,6 @@ export function processStartTime(pid: number, roots: Roots = SYSTEM_ROOTS): stri
   const stat = readText(join(roots.proc, String(pid), "stat"));
   const boot = readText(join(roots.proc, "sys/kernel/random/boot_id"));
   return stat && boot ? `${boot.trim()}:${statFields(stat)(22)}` : null;
-}
-
-/** The kernel's id of the calling thread, as taskset takes it. */
-export function currentThreadId(roots: Roots = SYSTEM_ROOTS): number | null {
-  return orNull(() => Number(basename(readlinkSync(join(roots.proc, "thread-self")))));
 }
 
 /** The CPUs that this process may run on; none if that is unknown. */

@@ -33,7 +33,7 @@ test("the help and the docs name every key", async () => {
   const docs = readFileSync("docs/experiments.md", "utf8");
   expect(exitCode).toBe(0);
   expect(
-    Object.keys(KEYS).filter((key) => !stdout.includes(`--${key} `) || !docs.includes(`| \`${key}\` |`)),
+    Object.keys(KEYS).filter((key) => !stdout.includes(`--${key} `) || !docs.includes(`| \`${key}\` `)),
   ).toEqual([]);
 });
 

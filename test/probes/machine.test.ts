@@ -5,7 +5,6 @@ import { GB } from "../../src/model/units.js";
 import {
   allowedCpus,
   availableMemoryBytes,
-  currentThreadId,
   freeDiskBytes,
   processStartTime,
 } from "../../src/probes/machine.js";
@@ -50,12 +49,11 @@ test("a start time holds the boot, whatever the process is called", () => {
 
 test("CPU lists expand, and without /proc nothing is known", () => {
   expect(allowedCpus(roots({ "proc/self/status": "Cpus_allowed_list:\t0-2,8\n" }))).toEqual([0, 1, 2, 8]);
-  expect([allowedCpus(roots({})), currentThreadId(roots({}))]).toEqual([[], null]);
+  expect(allowedCpus(roots({}))).toEqual([]);
 });
 
 test.runIf(process.platform === "linux")("this machine describes itself", () => {
   expect(allowedCpus().length).toBeGreaterThanOrEqual(availableParallelism());
-  expect(currentThreadId()).toBe(process.pid);
   expect(processStartTime(process.pid)).toMatch(/^[\da-f-]{36}:[1-9]\d*$/);
   expect(freeDiskBytes(join(folderWith(), "not/yet"))).toBeGreaterThan(0);
 });
