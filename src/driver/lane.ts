@@ -1,7 +1,7 @@
-import { WIRES } from "../engines/wires.js";
 import type { Stream } from "../model/statement.js";
 import { clock } from "./clock.js";
-import { Link } from "./link.js";
+import { Dialler } from "./dialler.js";
+import type { Link } from "./link.js";
 import { EventedLoop, Runner, runBlocking, runPolled, type Turn } from "./loops.js";
 import { firstDueMs } from "./pacing.js";
 import type { AssignedClient, Opened, OpenRequest, Slice, SliceOutcome, Totals } from "./protocol.js";
@@ -17,6 +17,7 @@ interface OpenClient {
 
 /** A thread's share of one step on one server. */
 export class Lane {
+  readonly dialler: Dialler;
   readonly #request: OpenRequest;
   readonly #ledger = new Ledger();
   readonly #links: Link[] = [];
@@ -26,6 +27,7 @@ export class Lane {
 
   constructor(request: OpenRequest) {
     this.#request = request;
+    this.dialler = new Dialler(request);
   }
 
   async open(): Promise<Opened> {
@@ -91,14 +93,14 @@ export class Lane {
   }
 
   async #openClient({ index, streams, sentAt }: AssignedClient): Promise<OpenClient> {
-    const { endpoint, seed, clientCount, stepMs } = this.#request;
-    const wire = WIRES[endpoint.engine];
+    const { seed, clientCount, stepMs } = this.#request;
+    const { wire } = this.dialler;
     const marks = new Marks();
     const runners: Runner[] = [];
     for (const [position, stream] of streams.entries()) {
       const slot = sentAt.subarray(position, position + 1);
       slot[0] = clock();
-      const link = await Link.open(wire, endpoint);
+      const link = await this.dialler.open();
       this.#links.push(link);
       const parts = { wire, link, stream, marks, ledger: this.#ledger, sentAt: slot };
       const session = await Session.prepare({ ...parts, seed: `${seed}/${index}/${position}` });

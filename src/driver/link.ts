@@ -1,5 +1,6 @@
 import { writeSync } from "node:fs";
 import { Socket } from "node:net";
+import { TLSSocket } from "node:tls";
 import type { Endpoint } from "../model/engine.js";
 import { codeOf, messageOf } from "../model/errors.js";
 import type { ReplyScanner, Wire } from "../model/wire.js";
@@ -25,13 +26,16 @@ export class Link {
   onLost: (failure: StatementFailure) => void = ignore;
 
   readonly #wire: Wire;
-  readonly #socket: Socket;
+  readonly #mayBlock: boolean;
+  /** The TLS layer, once there is one. */
+  #socket: Socket;
   #fd = -1;
   #loggedIn = false;
   #blocking = false;
 
-  private constructor(wire: Wire) {
+  constructor(wire: Wire, { mayBlock, onClose }: { mayBlock: boolean; onClose(): void }) {
     this.#wire = wire;
+    this.#mayBlock = mayBlock;
     this.scanner = wire.newScanner();
     const callback = (length: number): boolean => {
       if (!this.#loggedIn) this.#socket.emit("data", Buffer.from(CHUNK.subarray(0, length)));
@@ -43,27 +47,35 @@ export class Link {
     >[0]);
     this.#socket.on("error", ignore).on("close", () => {
       this.#fd = -1;
+      onClose();
       this.onLost(this.#lost());
     });
   }
 
-  static async open(wire: Wire, endpoint: Endpoint): Promise<Link> {
-    const link = new Link(wire);
+  async logIn(endpoint: Endpoint): Promise<void> {
     try {
-      link.sessionId = await wire.handshake(endpoint, link.#socket);
+      this.sessionId = await this.#wire.handshake(endpoint, this.#socket, (secure) => this.#adopt(secure));
+      if (endpoint.tls && !(this.#socket instanceof TLSSocket)) throw new Error("TLS was not set up");
     } catch (error) {
-      link.#socket.destroy();
+      this.#socket.destroy();
       throw new StatementFailure(codeOf(error) ?? "connect", `could not connect: ${messageOf(error)}`);
     }
-    link.#loggedIn = true;
-    link.#fd = link.#handle()?.fd ?? -1;
-    return link;
+    this.#loggedIn = true;
+    // Under TLS the descriptor carries only ciphertext.
+    if (!endpoint.tls) this.#fd = this.#handle()?.fd ?? -1;
   }
 
-  /** Takes the socket off the event loop. Returns false where the platform gives no descriptor. */
+  #adopt(secure: Socket): void {
+    this.#socket = secure.removeAllListeners("data").on("error", ignore);
+    secure.on("data", (chunk: Buffer) => {
+      if (this.scanner.scan(chunk, chunk.length)) this.onReply();
+    });
+  }
+
+  /** Takes the socket off the event loop. Returns false where that is forbidden, or there is no descriptor. */
   block(): boolean {
     const handle = this.#handle();
-    if (!handle || this.#fd < 0 || handle.setBlocking(true) !== 0) return false;
+    if (!this.#mayBlock || !handle || this.#fd < 0 || handle.setBlocking(true) !== 0) return false;
     handle.readStop();
     this.#blocking = true;
     return true;
@@ -152,6 +164,11 @@ export class Link {
     } catch {
       // The server has gone already.
     }
+    this.#socket.destroy();
+  }
+
+  /** On the event loop only: fails whatever waits on it, without a word to the server. */
+  sever(): void {
     this.#socket.destroy();
   }
 

@@ -17,7 +17,11 @@ export interface LoadOptions {
   step: TestStep;
   seed: string;
   timeoutSeconds: number;
-  /** Must make the server drop its connections: nothing else frees a thread that is blocked on one. */
+  /** See `OpenRequest`. */
+  remote?: boolean;
+  /** Aborting severs the links, if they are `remote`. */
+  signal?: AbortSignal;
+  /** Unless `remote`, it must make the server drop its connections: nothing else frees a thread that is blocked on one. */
   onHung(): void;
 }
 
@@ -58,6 +62,7 @@ export class Load {
     this.#batchEnd = options.step.reset?.everyIterations ?? Infinity;
     const checkMs = Math.min(1000, Math.max(10, options.timeoutSeconds * 250));
     this.#watchdog = setInterval(() => this.#checkDeadlines(), checkMs).unref();
+    options.signal?.addEventListener("abort", this.#sever);
   }
 
   get sessionIds(): number[] {
@@ -76,9 +81,10 @@ export class Load {
   }
 
   async open(): Promise<void> {
-    const { endpoint, seed, step } = this.#options;
+    const { endpoint, remote, seed, step, signal } = this.#options;
+    signal?.throwIfAborted();
     const stepMs = step.seconds === null ? null : step.seconds * 1000;
-    const common = { endpoint, seed, stepMs, clientCount: this.#clients.length, halt: this.#halt };
+    const common = { endpoint, remote, seed, stepMs, clientCount: this.#clients.length, halt: this.#halt };
     await this.#onAll(async (thread, clients) => {
       const { sessionIds } = await thread.call("open", this.#lane, { ...common, clients });
       for (const [position, { index }] of clients.entries())
@@ -122,8 +128,15 @@ export class Load {
 
   async close(): Promise<void> {
     clearInterval(this.#watchdog);
+    this.#options.signal?.removeEventListener("abort", this.#sever);
     await Promise.allSettled(this.#threads.map((thread) => thread.call("close", this.#lane)));
   }
+
+  readonly #sever = (): void => {
+    if (!this.#options.remote) return;
+    this.#halt[0] = 1;
+    for (const thread of this.#threads) thread.call("sever", this.#lane).catch(() => {});
+  };
 
   #run(seconds: number, how: Pick<Slice, "record" | "limitShare" | "targets">): Promise<SliceOutcome[]> {
     this.#halt[0] = 0;
@@ -166,7 +179,9 @@ export class Load {
     const now = clock();
     const overdue = (since: number): boolean => since > 0 && now - since > timeoutSeconds * 1000;
     if (this.#overdueSince > 0) {
-      if (now - this.#overdueSince > GRACE_MS) onHung();
+      if (now - this.#overdueSince <= GRACE_MS) return;
+      onHung();
+      this.#sever();
     } else if (overdue(this.#calledAt) || this.#clients.some(({ sentAt }) => sentAt.some(overdue))) {
       this.#overdueSince = now;
       this.#halt[0] = 1;

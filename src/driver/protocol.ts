@@ -17,6 +17,11 @@ export interface AssignedClient {
 
 export interface OpenRequest {
   endpoint: Endpoint;
+  /**
+   * Set for every variant of a run in which one is a server that rqps cannot stop. Links then stay on the
+   * event loop, where they can be severed and can carry TLS, and log in through the driver library.
+   */
+  remote?: boolean;
   clients: AssignedClient[];
   clientCount: number;
   seed: string;
@@ -70,6 +75,7 @@ export interface WorkerCalls {
   run(lane: number, slice: Slice): Promise<SliceOutcome>;
   execute(lane: number, sql: string): Promise<void>;
   collect(lane: number): Totals;
+  sever(lane: number): void;
   close(lane: number): void;
 }
 

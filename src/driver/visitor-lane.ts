@@ -1,8 +1,7 @@
-import { WIRES } from "../engines/wires.js";
-import type { Wire } from "../model/wire.js";
 import { clock } from "./clock.js";
+import { Dialler } from "./dialler.js";
 import { capOf } from "./lane.js";
-import { Link } from "./link.js";
+import type { Link } from "./link.js";
 import type { Opened, OpenRequest, Slice, SliceOutcome, Totals } from "./protocol.js";
 import { Ledger } from "./session.js";
 import { Marks } from "./values.js";
@@ -10,20 +9,18 @@ import { Visitor } from "./visitor.js";
 
 /** A lane whose clients connect anew for every iteration. */
 export class VisitorLane {
+  readonly dialler: Dialler;
   readonly #request: OpenRequest;
-  readonly #wire: Wire;
   readonly #ledger = new Ledger();
   readonly #clients: { index: number; visitor: Visitor }[];
   /** For untimed SQL, which the first client's lane runs for all. */
   #keeper: Link | null = null;
 
   constructor(request: OpenRequest) {
-    const { endpoint, clients, seed } = request;
-    const usual = WIRES[endpoint.engine];
-    const wire = { ...usual, handshake: usual.quickHandshake ?? usual.handshake };
-    const common = { wire, endpoint, ledger: this.#ledger, alone: clients.length === 1 };
+    const { clients, seed } = request;
+    this.dialler = new Dialler(request, true);
+    const common = { dialler: this.dialler, ledger: this.#ledger, alone: clients.length === 1 };
     this.#request = request;
-    this.#wire = wire;
     this.#clients = clients.flatMap(({ index, streams, sentAt, sessionId }) =>
       streams.map((stream) => ({
         index,
@@ -36,7 +33,7 @@ export class VisitorLane {
   async open(): Promise<Opened> {
     const sentAt = this.#request.clients[0]?.sentAt ?? [];
     sentAt[0] = clock();
-    await (await Link.open(this.#wire, this.#request.endpoint)).hangUp();
+    await (await this.dialler.open()).hangUp();
     sentAt[0] = 0;
     return { sessionIds: [] };
   }
@@ -77,7 +74,7 @@ export class VisitorLane {
 
   async execute(sql: string): Promise<void> {
     if (this.#clients[0]?.index !== 0) return;
-    this.#keeper ??= await Link.open(this.#wire, this.#request.endpoint);
+    this.#keeper ??= await this.dialler.open();
     await this.#keeper.query(sql);
   }
 

@@ -1,9 +1,8 @@
-import type { Endpoint } from "../model/engine.js";
 import type { Statement, Stream } from "../model/statement.js";
-import type { Wire } from "../model/wire.js";
 import { clock } from "./clock.js";
+import type { Dialler } from "./dialler.js";
 import { StatementFailure } from "./failure.js";
-import { Link } from "./link.js";
+import type { Link } from "./link.js";
 import { ChoiceProgram, type ReadyStatement, type Tally } from "./program.js";
 import { Random } from "./random.js";
 import { SeriesRecorder } from "./recorders.js";
@@ -11,8 +10,7 @@ import { type Ledger, wrongRows } from "./session.js";
 import { Marks, ValueSource } from "./values.js";
 
 export interface VisitorParts {
-  wire: Wire;
-  endpoint: Endpoint;
+  dialler: Dialler;
   stream: Stream;
   ledger: Ledger;
   seed: string;
@@ -42,7 +40,7 @@ export class Visitor {
   #startMs = 0;
 
   constructor(parts: VisitorParts) {
-    const { wire, stream, ledger } = parts;
+    const { dialler, stream, ledger } = parts;
     const random = new Random(parts.seed);
     this.#parts = parts;
     this.stream = stream;
@@ -50,7 +48,7 @@ export class Visitor {
     this.#connects = ledger.tallyOf({ label: "connect", kind: "connect" });
     const ready = new Map<Statement, ReadyStatement>();
     for (const statement of new Set(stream.iteration.flat(2))) {
-      const encoder = wire.literal(this.#values.parts(statement.sql));
+      const encoder = dialler.wire.literal(this.#values.parts(statement.sql));
       ready.set(statement, { statement, encoder, tally: ledger.tallyOf(statement) });
     }
     this.#disconnects = ledger.tallyOf({ label: "disconnect", kind: "disconnect" });
@@ -75,10 +73,10 @@ export class Visitor {
   }
 
   async #connect(): Promise<Link> {
-    const { wire, endpoint, ledger, alone, sentAt, sessionId } = this.#parts;
+    const { dialler, ledger, alone, sentAt, sessionId } = this.#parts;
     sentAt[0] = clock();
     this.#startMs = sentAt[0] - ledger.origin;
-    const link = await Link.open(wire, endpoint);
+    const link = await dialler.open();
     this.#record(this.#connects, 0, 0);
     this.#link = link;
     sessionId[0] = link.sessionId;

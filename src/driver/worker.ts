@@ -33,6 +33,7 @@ const calls: WorkerCalls = {
   run: (id, slice) => laneOf(id).run(slice),
   execute: (id, sql) => laneOf(id).execute(sql),
   collect: (id) => laneOf(id).collect(),
+  sever: (id) => lanes.get(id)?.dialler.sever(),
   close(id): void {
     lanes.get(id)?.close();
     lanes.delete(id);

@@ -7,6 +7,7 @@ import type { MeasuredSample, Sample, SampleKey, WriteRates } from "../model/sam
 import { reconnects, type StatementKind } from "../model/statement.js";
 import type { TestStep } from "../model/step.js";
 import type { Warning } from "../model/warning.js";
+import { hasRunningServer } from "./attaching.js";
 import type { RoundContext } from "./context.js";
 import { Observer } from "./observer.js";
 import type { Failure, Participant } from "./participant.js";
@@ -66,7 +67,11 @@ export class Trial {
     } catch (error) {
       const participant = this.#participant;
       this.failure = participant.explain(error, this.step.label);
-      if (this.#hung) this.failure.reason += "\nThe server ignored a request to cancel, and was stopped.";
+      if (this.#hung) {
+        const outcome =
+          participant.server.pid === null ? "so rqps closed its connections" : "and was stopped";
+        this.failure.reason += `\nThe server ignored a request to cancel, ${outcome}.`;
+      }
       // Later steps rely on the work of one that is bounded by work.
       if (this.#hung || this.step.seconds === null) participant.lost ??= this.failure;
       participant.countedRows = null;
@@ -76,7 +81,7 @@ export class Trial {
   async connect(): Promise<void> {
     const { step } = this;
     const { server } = this.#participant;
-    const { threads, experiment } = this.#context;
+    const { threads, experiment, signal } = this.#context;
     if (step.countedTables) this.#participant.countedRows ??= await this.#countRows();
     if (step.measured) await this.observer.beforeConnecting();
     this.#load = new Load(this.#pinning ? [this.#pinning.thread] : threads.forClients(step.clients.length), {
@@ -84,6 +89,8 @@ export class Trial {
       step,
       seed: this.#seed,
       timeoutSeconds: experiment.timeoutSeconds,
+      remote: hasRunningServer(experiment),
+      signal,
       onHung: () => {
         this.#hung = true;
         void server.stop().catch(() => {});

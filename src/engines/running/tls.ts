@@ -4,6 +4,8 @@ import {
   type ConnectionOptions,
   checkServerIdentity,
   createSecureContext,
+  type SecureContext,
+  type SecureContextOptions,
   type SecureVersion,
   TLSSocket,
 } from "node:tls";
@@ -16,12 +18,23 @@ import { MB } from "../../model/units.js";
 const LARGEST_PEM_BYTES = 4 * MB;
 const VERSIONS = ["TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"];
 
-export function tlsOptions(tls: Tls): ConnectionOptions {
-  const { verify, host, ca, crl, cert, key, passphrase } = tls;
+/** Reading the certificates again would cost a login more than its handshake does. */
+const contexts = new WeakMap<Tls, SecureContext>();
+
+export function contextOptions({ ca, crl, cert, key, passphrase, ...tls }: Tls): SecureContextOptions {
   return {
     ...{ ca, crl, cert, key, passphrase },
     minVersion: tls.minVersion as SecureVersion | undefined,
     maxVersion: tls.maxVersion as SecureVersion | undefined,
+  };
+}
+
+export function tlsOptions(tls: Tls): ConnectionOptions {
+  const { verify, host } = tls;
+  const secureContext = contexts.get(tls) ?? createSecureContext(contextOptions(tls));
+  contexts.set(tls, secureContext);
+  return {
+    secureContext,
     servername: isIP(host) === 0 ? host : undefined,
     rejectUnauthorized: verify !== "none",
     checkServerIdentity: (_, peer) => (verify === "full" ? checkServerIdentity(host, peer) : undefined),
@@ -54,7 +67,7 @@ export function tlsVersion(name: string, value: string | undefined): string | un
 /** Finds a key that does not fit its certificate or its passphrase before any server is asked. */
 export function checked(tls: Tls): Tls {
   try {
-    createSecureContext(tlsOptions(tls));
+    tlsOptions(tls);
     return tls;
   } catch (error) {
     throw new InputError(

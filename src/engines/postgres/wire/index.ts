@@ -1,3 +1,4 @@
+import { Socket } from "node:net";
 import type { Encoder, Wire } from "../../../model/wire.js";
 import { logIn } from "../../login.js";
 import { connectClient, OWN_SESSIONS, sessionIdOf } from "../client.js";
@@ -10,14 +11,13 @@ const SERIALIZATION_FAILURE = "40001";
 const UNIQUE_VIOLATION = "23505";
 
 export const postgresWire: Wire = {
-  async handshake(endpoint, socket): Promise<number> {
-    return sessionIdOf(await connectClient(endpoint, { stream: () => socket }));
+  async handshake(endpoint, socket, onSecure): Promise<number> {
+    const client = await connectClient(endpoint, { stream: () => socket });
+    if (endpoint.tls) onSecure(client.connection.stream as Socket);
+    return sessionIdOf(client);
   },
 
-  quickHandshake: (endpoint, socket) =>
-    endpoint.tls
-      ? postgresWire.handshake(endpoint, socket)
-      : logIn(new PostgresLogin(endpoint), endpoint, socket),
+  quickHandshake: (endpoint, socket) => logIn(new PostgresLogin(endpoint), endpoint, socket),
 
   newScanner: () => new PostgresScanner(),
 
@@ -33,7 +33,8 @@ export const postgresWire: Wire = {
   retryCodes: [DEADLOCK, SERIALIZATION_FAILURE, UNIQUE_VIOLATION],
 
   async cancel(endpoint, sessionIds): Promise<void> {
-    const client = await connectClient(endpoint);
+    // A server that never answers must not keep rqps from ending.
+    const client = await connectClient(endpoint, { stream: () => new Socket().unref() });
     try {
       // Behind a pooler the ids are made up, so sessions that have a name of their own go by that.
       if (endpoint.parameters?.application_name)

@@ -1,0 +1,35 @@
+import { WIRES } from "../engines/wires.js";
+import type { Wire } from "../model/wire.js";
+import { StatementFailure } from "./failure.js";
+import { Link } from "./link.js";
+import type { OpenRequest } from "./protocol.js";
+
+/** Opens a lane's links, and can cut them all, even those that are still logging in. */
+export class Dialler {
+  readonly wire: Wire;
+  readonly #request: OpenRequest;
+  readonly #links = new Set<Link>();
+  #severed = false;
+
+  /** `timesLogins`: the logins are what is measured. */
+  constructor(request: OpenRequest, timesLogins = false) {
+    const wire = WIRES[request.endpoint.engine];
+    const quick = timesLogins && !request.remote ? wire.quickHandshake : undefined;
+    this.wire = quick ? { ...wire, handshake: quick } : wire;
+    this.#request = request;
+  }
+
+  async open(): Promise<Link> {
+    if (this.#severed) throw new StatementFailure("connection-lost", "the connections were closed");
+    const { endpoint, remote } = this.#request;
+    const link = new Link(this.wire, { mayBlock: !remote, onClose: () => this.#links.delete(link) });
+    this.#links.add(link);
+    await link.logIn(endpoint);
+    return link;
+  }
+
+  sever(): void {
+    this.#severed = true;
+    for (const link of this.#links) link.sever();
+  }
+}
