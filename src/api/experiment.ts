@@ -11,6 +11,7 @@ import type { Forecast, RunEvent } from "../model/event.js";
 import type { Experiment } from "../model/experiment.js";
 import type { Run } from "../model/run.js";
 import * as runner from "../runner/index.js";
+import { findRunFolder } from "../store/index.js";
 import { CATALOGUE } from "./catalogue.js";
 import { defaultRunFolder, saveHtmlReport } from "./run-folder.js";
 
@@ -47,6 +48,8 @@ export interface ExperimentOptions {
   margin?: Quantity;
   schedule?: Experiment["schedule"];
   seed?: number;
+  /** Such as "2/8": that share of the rounds. */
+  shard?: string;
   timeout?: Quantity;
   ioBound?: boolean;
   profile?: boolean;
@@ -102,5 +105,21 @@ export async function runExperiment(
   const directory = out ?? defaultRunFolder();
   const command = repeatCommand(experiment.variants.map(serverArgument), flags, experiment.seed);
   const run = await runner.runExperiment(experiment, { ...controls, outDir: directory, command });
+  return { run, directory, htmlReport: await saveHtmlReport(run, directory) };
+}
+
+export interface ResumeControls extends RunControls {
+  /** In place of the run's own. */
+  dataDir?: string;
+}
+
+export function resumeStored(directory: string, controls: ResumeControls): Promise<Run> {
+  return runner.resumeRun(directory, controls);
+}
+
+/** Finishes a run that was interrupted, killed or ran out of disk. Rejects as `runExperiment` does. */
+export async function resumeRun(path: string, controls: ResumeControls = {}): Promise<FinishedRun> {
+  const directory = findRunFolder(path);
+  const run = await resumeStored(directory, controls);
   return { run, directory, htmlReport: await saveHtmlReport(run, directory) };
 }

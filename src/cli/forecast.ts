@@ -1,5 +1,6 @@
 import type { Forecast } from "../model/event.js";
 import type { Experiment } from "../model/experiment.js";
+import { plannedRounds, shardName } from "../model/shard.js";
 import { formatBytes, formatSeconds, plural } from "../model/units.js";
 import { shortPath } from "./terminal.js";
 
@@ -8,10 +9,13 @@ export function describeForecast(experiment: Experiment, forecast: Forecast): st
   const { suite, preset, tests, clients, rows, durationSeconds, rounds, seed } = experiment;
   const clientCounts =
     clients.length === 1 ? plural(clients[0] ?? 0, "client") : `${clients.join(", ")} clients`;
+  const share = experiment.shard
+    ? `shard ${shardName(experiment.shard)} with ${plannedRounds(experiment).length} of `
+    : "";
   return [
     `Variants: ${experiment.variants.map((variant) => variant.name).join(", ")}`,
     `Suite:    ${suite} (${preset}), ${plural(tests.length, "test")}, ${clientCounts}${rows > 0 ? `, ${plural(rows, "row")} a table` : ""}`,
-    `Method:   ${plural(rounds, "round")}, ${durationSeconds} s a test, ${forecast.schedule}, seed ${seed}`,
+    `Method:   ${share}${plural(rounds, "round")}, ${durationSeconds} s a test, ${forecast.schedule}, seed ${seed}`,
     `Time:     about ${formatSeconds(forecast.seconds)}`,
     `Disk:     up to ${formatBytes(forecast.diskBytes)} of ${formatBytes(forecast.freeDiskBytes)} free in ${shortPath(forecast.dataDir)}`,
   ].join("\n");

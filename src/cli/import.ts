@@ -4,7 +4,7 @@ import { defaultRunFolder } from "../api/run-folder.js";
 import { KEYS, readFlags, shellCommand } from "../experiment/index.js";
 import { importFiles } from "../importers/index.js";
 import { RQPS_VERSION } from "../model/version.js";
-import { createRunFolder } from "../store/index.js";
+import { saveRun } from "../store/index.js";
 import { addFlags, type Flags } from "./flags.js";
 import { FORMAT_KEY, formatNamed, presentRun } from "./results.js";
 
@@ -22,10 +22,7 @@ async function importRun(files: string[], flags: Flags): Promise<void> {
     rqpsVersion: RQPS_VERSION,
     command: shellCommand(["import", ...files]),
   });
-  // Until every sample is in it, the folder must not pass for complete.
-  const writer = await createRunFolder(out, { ...run.manifest, status: "running" });
-  for (const sample of run.samples) await writer.saveSample(sample);
-  await writer.saveManifest(run.manifest);
+  await saveRun(out, run);
   await presentRun(run, out, formatNamed(format));
 }
 

@@ -7,11 +7,13 @@ import { addImportCommand } from "./import.js";
 import { addInitCommand } from "./init.js";
 import { addListCommand } from "./list.js";
 import { addReportCommand } from "./report.js";
+import { addResumeCommand } from "./resume.js";
 import { addRunCommand } from "./run.js";
 import { printable, surviveClosedStreams } from "./terminal.js";
 
 const COMMANDS = [
   addRunCommand,
+  addResumeCommand,
   addReportCommand,
   addImportCommand,
   addInitCommand,

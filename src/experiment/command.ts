@@ -1,8 +1,5 @@
+import { shellWord } from "../model/shell.js";
 import { redactServer } from "./server.js";
-
-function shellWord(word: string): string {
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
-}
 
 export function shellCommand(words: readonly string[]): string {
   return ["rqps", ...words].map(shellWord).join(" ");

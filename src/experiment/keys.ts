@@ -4,6 +4,7 @@ import type { Suite, SuiteOption } from "../model/suite.js";
 import { BUILD_KEYS } from "./build.js";
 import { LIMITS } from "./limits.js";
 import { parseCount, parseDuration, parseMargin } from "./quantities.js";
+import { readShard } from "./shard.js";
 import { readBoolean, readChoice, readCounts, readList, readPath, readWord } from "./values.js";
 
 /** What there is to choose from. The first suite is the default. */
@@ -77,6 +78,7 @@ export const KEYS = {
   timeout: duration("the deadline of each statement"),
   "io-bound": toggle("read from the device even with small data (Postgres 16 and later)"),
   profile: toggle("take perf samples in an extra, unmeasured pass"),
+  shard: key("i/n", "run one share of the rounds, such as 2/8, for `rqps merge`", readShard),
   "data-dir": folder("where the servers keep their data while they run"),
   out: folder("the new run folder (default: runs/<timestamp>)"),
   format: key("name", "the format of the report", (raw, { formats }) => readChoice(raw, "format", formats)),
@@ -93,7 +95,6 @@ export const UNSUPPORTED_KEYS: ReadonlyMap<string, string> = new Map([
   ["script", "Choose one of the built-in suites, which `rqps list` shows."],
   ["rate", "Clients run as fast as they can."],
   ["budget", "Set the time with rounds and duration."],
-  ["shard", "Split the work with tests."],
 ]);
 
 const OPTION_KEYS: Record<SuiteOption["type"], (help: string) => Key<OptionValue>> = {

@@ -7,6 +7,7 @@ import type { Catalogue, KeyValues } from "./keys.js";
 import { LIMITS } from "./limits.js";
 import { Problems } from "./problems.js";
 import { readSettings } from "./settings.js";
+import { splitProblem } from "./shard.js";
 import { Entry, flagSource, type Source } from "./source.js";
 import { readVariants } from "./variants.js";
 import { resolveWorkload } from "./workload.js";
@@ -114,7 +115,13 @@ export function resolveSources(sources: readonly Source[], catalogue: Catalogue)
     ioBound,
     profile: values.profile ?? false,
     ...(values.relink && { relink: true }),
+    ...(values.shard && { shard: values.shard }),
   };
+  const unsplittable = values.shard && splitProblem(experiment, values.shard.count);
+  if (unsplittable) {
+    problems.add(given.placeOf("shard"), unsplittable);
+    throw problems.toError();
+  }
   return {
     experiment,
     out: values.out ?? null,

@@ -1,4 +1,5 @@
 import type { BuildSpec } from "./build.js";
+import type { Shard } from "./shard.js";
 
 export type Schedule = "sliced" | "isolated";
 
@@ -79,6 +80,8 @@ export interface Experiment extends Workload {
   dataDir: string | null;
   ioBound: boolean;
   profile: boolean;
+  /** The share of the rounds that this run measures; absent for all. */
+  shard?: Shard;
   /** Whether builds from source are linked in a new order for every round. */
   relink?: boolean;
 }

@@ -1,5 +1,7 @@
 import type { Experiment, Schedule, Setting } from "./experiment.js";
+import type { Verdict } from "./result.js";
 import type { Sample } from "./sample.js";
+import type { Shard } from "./shard.js";
 import type { TestInfo } from "./test.js";
 import type { Warning } from "./warning.js";
 
@@ -54,6 +56,8 @@ export interface VariantInfo {
 /** A round whose every sample is stored. */
 export interface FinishedRound {
   round: number;
+  /** Names this measurement of the round, wherever it is copied to. */
+  id: string;
   /** What its data, keys and order were drawn from. */
   seed: string;
   /** The hostname of the machine that ran it. */
@@ -62,28 +66,64 @@ export interface FinishedRound {
   tests: string[] | null;
   /** By the wall clock, loading included. */
   seconds: number;
+  /** How many it has, failed ones included. */
+  samples: number;
+}
+
+/** A measured run that went into a merged one. */
+export interface MergeSource {
+  folder: string;
+  seed: number;
+  shard: Shard | null;
+  /** The rounds of its experiment, over all shards. */
+  rounds: number;
+  /** The numbers that its finished rounds had there. */
+  finished: number[];
+}
+
+export interface Merge {
+  sources: MergeSource[];
+  /** Rounds that were planned, and that no source has finished. */
+  missingRounds: number;
 }
 
 export interface RunManifest {
   format: number;
   rqpsVersion: string;
   startedAt: string;
+  /** Set once nothing is left to measure. */
+  endedAt?: string;
   /** A run that was killed stays `running`. */
   status: "running" | "complete" | "interrupted" | "failed";
   /** The shell command that repeats the run. */
   command: string;
+  /** The verdicts of `--fail-on`, for the command that finishes or merges the run. */
+  failOn?: Verdict[];
   suite: string;
   /** Null if imported: rqps did not control those runs. So are `schedule` and `machine`. */
   experiment: Experiment | null;
   schedule: Schedule | null;
   machine: Machine | null;
+  /** Further hosts, on which the run was resumed or whose runs were merged in. */
+  otherMachines?: Machine[];
+  /** The memory that the base settings were sized for. */
+  sizedForBytes?: number;
   /** The first is the baseline. */
   variants: VariantInfo[];
   /** In run order. */
   tests: TestInfo[];
   /** By round. Absent if imported. */
   finishedRounds?: FinishedRound[];
+  merge?: Merge;
   warnings: Warning[];
+}
+
+/** What the jobs of `rqps submit` run. */
+export interface Submission extends Pick<RunManifest, "format" | "rqpsVersion" | "command"> {
+  failOn: Verdict[];
+  shards: number;
+  /** With exact versions, and without passwords. */
+  experiment: Experiment;
 }
 
 /** `perf` samples from an extra, unmeasured pass. */
@@ -103,4 +143,11 @@ export interface Run {
   manifest: RunManifest;
   samples: Sample[];
   profiles: Profile[];
+}
+
+export function machinesOf({
+  machine,
+  otherMachines = [],
+}: Pick<RunManifest, "machine" | "otherMachines">): Machine[] {
+  return machine === null ? [] : [machine, ...otherMachines];
 }

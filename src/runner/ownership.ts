@@ -1,22 +1,9 @@
-import { createHash } from "node:crypto";
 import type { Ownership } from "../model/engine.js";
 import { processStartTime } from "../probes/machine.js";
-import { thisPlace } from "./workspace.js";
-
-function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 8);
-}
+import { markOf, markState } from "./process-mark.js";
 
 /** Machines that share a database may share a host name too, so the place includes the boot, which a start time begins with. */
 export function ownership(): Ownership {
-  const started = processStartTime(process.pid);
-  const place = digest(`${thisPlace()} ${started?.split(":")[0]}`);
-  const markOf = (pid: number): string => `${place}_${pid}_${digest(String(processStartTime(pid)))}`;
-  return {
-    mark: markOf(process.pid),
-    hasEnded(mark): boolean {
-      const [where, pid] = mark.split("_");
-      return started !== null && where === place && markOf(Number(pid)) !== mark;
-    },
-  };
+  const boot = processStartTime(process.pid)?.split(":")[0];
+  return { mark: markOf(process.pid, boot), hasEnded: (mark) => markState(mark, boot) === "ended" };
 }

@@ -44,6 +44,8 @@ export interface Surroundings {
   dataDir: string;
   workspace: Workspace;
   account: Account | null;
+  /** The memory that base settings are sized for. */
+  memoryBytes: number;
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
 }
@@ -60,11 +62,10 @@ async function prepareContenders(
   experiment: Experiment,
   installs: Install[],
   attached: Map<string, Cluster>,
-  { workspace, account, signal }: Surroundings,
+  { workspace, account, memoryBytes, signal }: Surroundings,
 ): Promise<Contender[]> {
   const suite = suiteOf(experiment);
   const common = { needs: suite.needs(experiment), ioBound: experiment.ioBound, account, signal };
-  const memoryBytes = availableMemoryBytes();
   const contenders: Contender[] = [];
   const problems: string[] = [];
   const unused = [...installs];

@@ -1,16 +1,36 @@
+import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import type { RunEvent } from "../model/event.js";
 import type { Experiment } from "../model/experiment.js";
-import { type FinishedRound, type Profile, RUN_FORMAT, type Run, type RunManifest } from "../model/run.js";
+import type { Verdict } from "../model/result.js";
+import {
+  type FinishedRound,
+  machinesOf,
+  type Profile,
+  RUN_FORMAT,
+  type Run,
+  type RunManifest,
+} from "../model/run.js";
 import type { Sample } from "../model/sample.js";
 import { redactExperiment } from "../model/secrets.js";
 import { RQPS_VERSION } from "../model/version.js";
 import type { Warning } from "../model/warning.js";
 import { describeMachine } from "../probes/machine.js";
-import { createRunFolder, loadRun, type RunWriter } from "../store/index.js";
-import type { Preparation } from "./preparation.js";
+import { loadRun, type RunWriter, readManifest } from "../store/index.js";
+import type { Preparation, Surroundings } from "./preparation.js";
 
-function newManifest(experiment: Experiment, preparation: Preparation, command: string): RunManifest {
+/** What a run stores of the command that began it. */
+export interface Provenance {
+  /** The shell command that repeats the run, for its reports. */
+  command: string;
+  failOn?: Verdict[];
+}
+
+export function newManifest(
+  experiment: Experiment,
+  preparation: Preparation & Surroundings,
+  { command, failOn = [] }: Provenance,
+): RunManifest {
   const { suite, forecast, contenders } = preparation;
   return {
     format: RUN_FORMAT,
@@ -18,10 +38,12 @@ function newManifest(experiment: Experiment, preparation: Preparation, command: 
     startedAt: new Date().toISOString(),
     status: "running",
     command,
+    failOn,
     suite: suite.name,
     experiment: redactExperiment(experiment),
     schedule: forecast.schedule,
     machine: describeMachine(forecast.dataDir),
+    sizedForBytes: preparation.memoryBytes,
     variants: contenders.map(({ cluster }) => cluster.info),
     tests: suite
       .tests(experiment.options)
@@ -34,38 +56,44 @@ function newManifest(experiment: Experiment, preparation: Preparation, command: 
 
 /** A run folder while its run goes on. Samples go straight to disk, so memory stays flat. */
 export class Recording {
-  measured = 0;
-  failed = 0;
   readonly #outDir: string;
   readonly #manifest: RunManifest;
   readonly #writer: RunWriter;
   readonly #onEvent: (event: RunEvent) => void;
+  #hasFailures = false;
 
-  private constructor(
-    outDir: string,
-    manifest: RunManifest,
-    writer: RunWriter,
-    onEvent: (event: RunEvent) => void,
-  ) {
+  constructor(outDir: string, manifest: RunManifest, writer: RunWriter, { onEvent }: Surroundings) {
     this.#outDir = outDir;
     this.#manifest = manifest;
     this.#writer = writer;
     this.#onEvent = onEvent;
   }
 
-  static async create(
-    experiment: Experiment,
-    preparation: Preparation,
-    { outDir, command, onEvent }: { outDir: string; command: string; onEvent(event: RunEvent): void },
+  /** Goes on with a stored run, of which only the `kept` rounds stay. */
+  static async resume(
+    { dir, writer, run, kept }: { dir: string; writer: RunWriter; run: Run; kept: FinishedRound[] },
+    prepared: Preparation & Surroundings,
   ): Promise<Recording> {
-    const manifest = newManifest(experiment, preparation, command);
-    return new Recording(outDir, manifest, await createRunFolder(outDir, manifest), onEvent);
+    // As stored, without the warnings that loading adds.
+    const { endedAt: _, ...stored } = readManifest(dir);
+    const manifest: RunManifest = { ...stored, status: "running", finishedRounds: kept };
+    const here = describeMachine(prepared.dataDir);
+    if (!machinesOf(manifest).some((machine) => machine.hostname === here.hostname))
+      manifest.otherMachines = [...(manifest.otherMachines ?? []), here];
+    const recording = new Recording(dir, manifest, writer, prepared);
+    for (const warning of prepared.warnings) recording.warn(warning);
+    const rounds = new Set(kept.map(({ round }) => round));
+    recording.#hasFailures = run.samples.some(
+      ({ round, status }) => status === "failed" && rounds.has(round),
+    );
+    await writer.keepRounds(rounds);
+    await writer.saveManifest(manifest);
+    return recording;
   }
 
   async addSample(sample: Sample): Promise<void> {
     await this.#writer.saveSample(sample);
-    if (sample.status === "ok") this.measured++;
-    else this.failed++;
+    this.#hasFailures ||= sample.status === "failed";
     this.#onEvent({ type: "sample", sample });
   }
 
@@ -73,8 +101,9 @@ export class Recording {
     return this.#manifest.finishedRounds ?? [];
   }
 
-  async finishRound(round: Omit<FinishedRound, "host">): Promise<void> {
-    this.#manifest.finishedRounds = [...this.finished, { ...round, host: hostname() }];
+  async finishRound(round: Omit<FinishedRound, "id" | "host">): Promise<void> {
+    const rounds = [...this.finished, { ...round, id: randomUUID(), host: hostname() }];
+    this.#manifest.finishedRounds = rounds.sort((a, b) => a.round - b.round);
     await this.#writer.saveManifest(this.#manifest);
   }
 
@@ -92,8 +121,20 @@ export class Recording {
     this.#onEvent({ type: "warning", warning });
   }
 
-  async close(status: RunManifest["status"]): Promise<Run> {
-    await this.#writer.saveManifest({ ...this.#manifest, status });
+  end(): Promise<Run> {
+    return this.#close({
+      status: this.#hasFailures ? "failed" : "complete",
+      endedAt: new Date().toISOString(),
+    });
+  }
+
+  /** Leaves the run to be resumed. */
+  breakOff(status: "interrupted" | "failed"): Promise<Run> {
+    return this.#close({ status });
+  }
+
+  async #close(outcome: Pick<RunManifest, "status" | "endedAt">): Promise<Run> {
+    await this.#writer.saveManifest({ ...this.#manifest, ...outcome });
     return this.load();
   }
 }

@@ -1,7 +1,12 @@
 // The loop over a run's rounds.
 import { RunError } from "../model/errors.js";
+import type { FailedSample } from "../model/sample.js";
+import { isInShard } from "../model/shard.js";
+import { MB } from "../model/units.js";
+import { freeDiskBytes } from "../probes/machine.js";
 import type { PerfEvent } from "../probes/perf.js";
 import type { RunContext } from "./context.js";
+import type { Neighbours } from "./neighbours.js";
 import type { Contender, Preparation, Surroundings } from "./preparation.js";
 import { runProfilingPass } from "./profiling.js";
 import type { Recording } from "./recording.js";
@@ -12,6 +17,19 @@ import { TimeLeft } from "./timing.js";
 export interface Prepared extends Preparation, Surroundings {
   /** Null unless profiles are wanted and possible. */
   perfEvent: PerfEvent | null;
+  neighbours: Neighbours;
+}
+
+const FULL_DISK = /no space left|ENOSPC|disk (is )?full|quota exceeded|EDQUOT/i;
+/** A server that cannot write its log cannot say why it died, and may have freed a log segment as it did. */
+const LEAST_FREE_BYTES = 32 * MB;
+
+/** A full disk is no fault of a variant's, so it breaks the round instead of failing a sample. */
+function checkDiskAfter(sample: FailedSample, dataDir: string): void {
+  if (!FULL_DISK.test(sample.reason) && (freeDiskBytes(dataDir) ?? Infinity) >= LEAST_FREE_BYTES) return;
+  throw new RunError(
+    `The disk of ${dataDir} is full (${sample.reason.split("\n")[0]}). Free some space, or choose another --data-dir.`,
+  );
 }
 
 function narrowContenders(contenders: Contender[], { tests }: RoundPlan): Contender[] {
@@ -45,41 +63,53 @@ function announcer(
   };
 }
 
+/** False if it gave up. */
 export async function runRounds(
   context: RunContext,
   prepared: Prepared,
   recording: Recording,
   steering: Steering,
-): Promise<void> {
+): Promise<boolean> {
   const { experiment } = context;
   const { contenders, forecast, perfEvent } = prepared;
   const timeLeft = new TimeLeft(forecast.seconds);
 
   for (let round = 1; ; round++) {
     const { finished } = recording;
+    if (!isInShard(round, experiment.shard) || finished.some((other) => other.round === round)) continue;
     const secondsSpent = finished.reduce((sum, { seconds }) => sum + seconds, 0);
-    const plan = await steering({ round, finished, secondsSpent, run: () => recording.load() });
+    // A round before a finished one has been decided on already, and has lost a file since.
+    const plan = finished.some((other) => other.round > round)
+      ? {}
+      : await steering({ round, finished, secondsSpent, run: () => recording.load() });
     if (plan === null) break;
     const rounds = Math.max(round, plan.rounds ?? experiment.rounds);
-    const measuredBefore = recording.measured;
+    const counts = { ok: 0, failed: 0 };
     const start = performance.now();
     await runRound(context, {
       round,
       schedule: forecast.schedule,
       contenders: narrowContenders(contenders, plan),
       onStep: announcer(prepared, timeLeft, { round, rounds }, plan),
-      onSample: (sample) => recording.addSample(sample),
+      onSample(sample): Promise<void> {
+        if (sample.status === "failed") checkDiskAfter(sample, prepared.dataDir);
+        counts[sample.status]++;
+        return recording.addSample(sample);
+      },
     });
+    // A scheduler or a shutdown signals the servers too, and they may hear of it first.
+    if (counts.failed > 0) context.signal.throwIfAborted();
     // What spoils every sample of a round will spoil the next.
-    if (recording.measured === measuredBefore) return;
+    if (counts.ok === 0) return false;
     await recording.finishRound({
       round,
       seed: `${experiment.seed}/${round}`,
       tests: plan.tests ? [...plan.tests] : null,
       seconds: (performance.now() - start) / 1000,
+      samples: counts.ok + counts.failed,
     });
   }
-  if (perfEvent === null) return;
+  if (perfEvent === null) return true;
   await runProfilingPass(context, {
     contenders,
     event: perfEvent,
@@ -88,4 +118,5 @@ export async function runRounds(
     onProfile: (profile) => recording.addProfile(profile),
     onWarning: (warning) => recording.warn(warning),
   });
+  return true;
 }

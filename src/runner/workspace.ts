@@ -1,35 +1,17 @@
-import { appendFileSync, readlinkSync } from "node:fs";
-import { chmod, chown, lstat, mkdir, mkdtemp, readdir, readFile, rm } from "node:fs/promises";
-import { hostname } from "node:os";
+import { renameSync, writeFileSync } from "node:fs";
+import { chmod, chown, mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { cacheDirectory } from "../installs/index.js";
 import type { Account } from "../model/engine.js";
 import { InputError, messageOf } from "../model/errors.js";
-import type { Warning } from "../model/warning.js";
-import { isMemoryFilesystem, processStartTime } from "../probes/machine.js";
+import { readText } from "../probes/kernel-files.js";
+import { isMemoryFilesystem } from "../probes/machine.js";
+import { markOf, markState, OWN_MARK } from "./process-mark.js";
 
 const PREFIX = "rqps-work-";
-/** A line per process: rqps itself first, then every server that it has started. */
-const PROCESSES_FILE = "processes";
-const EXIT_WAIT_MS = 3000;
-const POLL_MS = 20;
-
-interface RecordedProcess {
-  pid: number;
-  started: string | null;
-  /** Process ids mean something only on one host, and in one namespace of it. */
-  place: string;
-}
-
-export function thisPlace(): string {
-  try {
-    return `${hostname()} ${readlinkSync("/proc/self/ns/pid")}`;
-  } catch {
-    return hostname();
-  }
-}
+/** The mark of each running server, a line each. */
+const SERVERS_FILE = "servers";
 
 export function chooseDataDir(given: string | null): string {
   if (given !== null) return resolve(given);
@@ -40,6 +22,7 @@ export function chooseDataDir(given: string | null): string {
 export class Workspace {
   readonly path: string;
   readonly #account: Account | null;
+  #servers: string[] = [];
 
   private constructor(path: string, account: Account | null) {
     this.path = path;
@@ -50,13 +33,13 @@ export class Workspace {
     let workspace: Workspace;
     try {
       await mkdir(dataDir, { recursive: true });
-      workspace = new Workspace(await mkdtemp(join(dataDir, PREFIX)), account);
+      // The name tells the owner, so that no moment leaves a folder that nobody may clear.
+      workspace = new Workspace(await mkdtemp(join(dataDir, `${PREFIX}${OWN_MARK}-`)), account);
     } catch (error) {
       throw new InputError(
         `Cannot create clusters in ${dataDir} (${messageOf(error)}). Give --data-dir a writable folder.`,
       );
     }
-    workspace.record(process.pid);
     if (account === null) return workspace;
     await chmod(workspace.path, 0o711);
     const { uid, gid, name } = account;
@@ -77,8 +60,10 @@ export class Workspace {
   }
 
   record(pid: number): void {
-    const entry: RecordedProcess = { pid, started: processStartTime(pid), place: thisPlace() };
-    appendFileSync(join(this.path, PROCESSES_FILE), `${JSON.stringify(entry)}\n`, { mode: 0o600 });
+    this.#servers = [...this.#servers.filter((mark) => markState(mark) === "running"), markOf(pid)];
+    const file = join(this.path, SERVERS_FILE);
+    writeFileSync(`${file}.new`, this.#servers.join("\n"), { mode: 0o600 });
+    renameSync(`${file}.new`, file);
   }
 
   remove(): Promise<void> {
@@ -86,56 +71,15 @@ export class Workspace {
   }
 }
 
-function removeFolder(path: string): Promise<void> {
+export function removeFolder(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 5 });
 }
 
-/** Empty unless the folder is a workspace of this user's. */
-async function recordedProcesses(path: string): Promise<RecordedProcess[]> {
-  try {
-    const stats = await lstat(path);
-    if (!stats.isDirectory() || stats.uid !== process.getuid?.()) return [];
-    const lines = (await readFile(join(path, PROCESSES_FILE), "utf8")).split("\n");
-    return lines.slice(0, -1).map((line) => JSON.parse(line));
-  } catch {
-    return [];
-  }
+/** The mark of the process that made the folder; null unless it is a workspace. */
+export function ownerOfWorkspace(name: string): string | null {
+  return name.startsWith(PREFIX) ? (name.slice(PREFIX.length).split("-")[0] ?? null) : null;
 }
 
-function isRunning({ pid, started }: RecordedProcess): boolean {
-  return started !== null && processStartTime(pid) === started;
-}
-
-async function stopLeftover(server: RecordedProcess): Promise<void> {
-  for (const signal of ["SIGQUIT", "SIGKILL"] as const) {
-    if (!isRunning(server)) return;
-    try {
-      process.kill(server.pid, signal);
-    } catch {
-      return;
-    }
-    for (let waited = 0; waited < EXIT_WAIT_MS && isRunning(server); waited += POLL_MS) await sleep(POLL_MS);
-  }
-}
-
-/** Stops and deletes what killed runs have left, and warns of runs that are still going. */
-export async function clearLeftovers(
-  dataDir: string,
-  onNotice: (message: string) => void,
-): Promise<Warning[]> {
-  const warnings: Warning[] = [];
-  const names = await readdir(dataDir).catch(() => []);
-  for (const path of names.filter((name) => name.startsWith(PREFIX)).map((name) => join(dataDir, name))) {
-    const [owner, ...servers] = await recordedProcesses(path);
-    if (!owner || owner.place !== thisPlace() || owner.started === null) continue;
-    if (isRunning(owner)) {
-      const message = `Another rqps run (process ${owner.pid}) was using this machine, which adds noise to both. Run one at a time.`;
-      warnings.push({ code: "concurrent-run", message });
-      continue;
-    }
-    onNotice(`Clearing what a killed run left in ${path}`);
-    await Promise.all(servers.map(stopLeftover));
-    await removeFolder(path);
-  }
-  return warnings;
+export function recordedServers(workspace: string): string[] {
+  return readText(join(workspace, SERVERS_FILE))?.split("\n") ?? [];
 }

@@ -1,2 +1,2 @@
-export { loadRun } from "./load.js";
-export { checkRunFolder, createRunFolder, type RunWriter } from "./write.js";
+export { findRunFolder, isResumable, loadRun, peekManifest, readManifest, wholeRounds } from "./load.js";
+export { checkRunFolder, createRunFolder, type RunWriter, reopenRunFolder, saveRun } from "./write.js";

@@ -6,6 +6,26 @@ export const MANIFEST_FILE = "run.json";
 export const SAMPLES_FOLDER = "samples";
 export const PROFILES_FOLDER = "profiles";
 
+export const LOCK_FILE = ".lock";
+/** In the folder of `rqps submit`: the experiment that its jobs run, and their merged run. */
+export const SUBMISSION_FILE = "submission.json";
+export const MERGED_FOLDER = "merged";
+
+/** What a process leaves if it is killed before the folder has a manifest. */
+export function isStartLeftover(name: string): boolean {
+  return /^(\.lock(\.lock)?|(run|submission)\.json\.\d+)$/.test(name);
+}
+
+export function isUnfinishedWrite(name: string): boolean {
+  return /\.(json|html)\.\d+$/.test(name);
+}
+
+/** Null unless rqps gave the file its name. */
+export function roundOfFile(name: string): number | null {
+  const digits = /^r(\d+)-.*-[0-9a-f]{16}\.json$/.exec(name)?.[1];
+  return digits === undefined ? null : Number(digits);
+}
+
 export function sampleFileName({ round, test, clients, variant }: SampleKey): string {
   return fileName([`r${String(round).padStart(3, "0")}`, test, `c${clients}`, variant]);
 }

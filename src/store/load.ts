@@ -2,16 +2,18 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { z } from "zod";
 import { codeOf, InputError, messageOf } from "../model/errors.js";
-import { type Profile, RUN_FORMAT, type Run, type RunManifest } from "../model/run.js";
+import { type FinishedRound, type Profile, RUN_FORMAT, type Run, type RunManifest } from "../model/run.js";
 import type { Sample } from "../model/sample.js";
 import { readTextFile } from "../model/text-file.js";
 import { MB, plural } from "../model/units.js";
 import {
   isDataFile,
   MANIFEST_FILE,
+  MERGED_FOLDER,
   PROFILES_FOLDER,
   profileFileName,
   SAMPLES_FOLDER,
+  SUBMISSION_FILE,
   sampleFileName,
 } from "./layout.js";
 import { manifestSchema, profileSchema, sampleSchema } from "./schema.js";
@@ -25,7 +27,7 @@ const NAMED_DAMAGED_FILES = 3;
  */
 export async function loadRun(path: string): Promise<Run> {
   const dir = findRunFolder(path);
-  const manifest = readManifest(join(dir, MANIFEST_FILE));
+  const manifest = readManifest(dir);
   const damaged: string[] = [];
   const samples = readAll(join(dir, SAMPLES_FOLDER), sampleSchema, sampleFileName, damaged);
   const profiles = readAll(join(dir, PROFILES_FOLDER), profileSchema, profileFileName, damaged);
@@ -34,7 +36,7 @@ export async function loadRun(path: string): Promise<Run> {
       code: "damaged-file",
       message:
         `The results leave out ${plural(damaged.length, "damaged file")} of the run folder: ` +
-        `${damaged.slice(0, NAMED_DAMAGED_FILES).join("; ")}. Copy the folder again, or repeat the run.`,
+        `${damaged.slice(0, NAMED_DAMAGED_FILES).join("; ")}. Copy the folder again, or measure their rounds again with \`rqps resume\`.`,
     });
   }
   const inRunOrder = runOrder(manifest);
@@ -42,9 +44,36 @@ export async function loadRun(path: string): Promise<Run> {
   return { manifest, samples, profiles: profiles.sort(inRunOrder) };
 }
 
-function findRunFolder(path: string): string {
-  if (existsSync(join(path, MANIFEST_FILE))) return path;
-  const remedy = "Name the folder that `rqps run` or `rqps import` wrote.";
+/** A finished round may since have lost a file. */
+export function wholeRounds({ manifest, samples }: Run): FinishedRound[] {
+  const counts = new Map<number, number>();
+  for (const { round } of samples) counts.set(round, (counts.get(round) ?? 0) + 1);
+  return (manifest.finishedRounds ?? []).filter((round) => counts.get(round.round) === round.samples);
+}
+
+/** Null if the folder has none that can be read. */
+export function peekManifest(dir: string): RunManifest | null {
+  try {
+    return readManifest(dir);
+  } catch {
+    return null;
+  }
+}
+
+/** Whether rqps was measuring into this folder, and did not get to the end. */
+export function isResumable({ experiment, merge, status, endedAt }: RunManifest): boolean {
+  return experiment !== null && merge === undefined && status !== "complete" && endedAt === undefined;
+}
+
+export function findRunFolder(path: string): string {
+  for (const dir of [path, join(path, MERGED_FOLDER)]) if (existsSync(join(dir, MANIFEST_FILE))) return dir;
+  if (existsSync(join(path, SUBMISSION_FILE))) {
+    throw new InputError(
+      `${path} was submitted to Slurm, and its merge job has not run yet. \`squeue\` shows the jobs; each shard-* folder in it is a run of its own.`,
+    );
+  }
+  const remedy =
+    "Name the folder that `rqps run` or `rqps import` wrote. If a run was killed before it measured, repeat its command.";
   if (!existsSync(path)) throw new InputError(`The run folder ${path} does not exist. ${remedy}`);
   if (statSync(path).isDirectory()) {
     throw new InputError(`${path} is not a run folder: it has no readable ${MANIFEST_FILE}. ${remedy}`);
@@ -53,7 +82,12 @@ function findRunFolder(path: string): string {
   throw new InputError(`${path} is a file, not a run folder. ${remedy}`);
 }
 
-function readManifest(path: string): RunManifest {
+export function readManifest(dir: string): RunManifest {
+  return readDescription(join(dir, MANIFEST_FILE), manifestSchema);
+}
+
+/** Reads a file that has a format number, and without which its folder is of no use. */
+export function readDescription<T>(path: string, schema: z.ZodType<T>): T {
   const text = readTextFile(path, FILE_LIMIT_BYTES, "run description");
   try {
     const value: unknown = JSON.parse(text);
@@ -63,7 +97,7 @@ function readManifest(path: string): RunManifest {
         `${path} has format ${format}, and this rqps reads up to format ${RUN_FORMAT}. Upgrade rqps.`,
       );
     }
-    return validate(value, manifestSchema);
+    return validate(value, schema);
   } catch (error) {
     if (error instanceof InputError) throw error;
     throw new InputError(

@@ -4,7 +4,16 @@ import type { BuildSpec, BuildSystem } from "../model/build.js";
 import type { Counters } from "../model/counters.js";
 import type { EngineName, Experiment, Setting } from "../model/experiment.js";
 import { BUCKET_NAMES, type Latency } from "../model/latency.js";
-import type { Connection, Profile, RunManifest } from "../model/run.js";
+import { VERDICTS } from "../model/result.js";
+import type {
+  Connection,
+  FinishedRound,
+  Machine,
+  Merge,
+  Profile,
+  RunManifest,
+  Submission,
+} from "../model/run.js";
 import type { Sample } from "../model/sample.js";
 import type { StatementKind } from "../model/statement.js";
 
@@ -43,6 +52,8 @@ const build: z.ZodType<BuildSpec> = z.object({
   system: openName<BuildSystem>().nullable(),
 });
 
+const shard = z.object({ index: ordinal, count: ordinal });
+
 const experiment: z.ZodType<Experiment> = z.object({
   suite: text,
   preset: text,
@@ -75,6 +86,7 @@ const experiment: z.ZodType<Experiment> = z.object({
   dataDir: maybeText,
   ioBound: z.boolean(),
   profile: z.boolean(),
+  shard: shard.optional(),
   relink: z.boolean().optional(),
 });
 
@@ -85,28 +97,66 @@ const connection: z.ZodType<Connection> = z.object({
   roundTripUs: number,
 });
 
+const machine: z.ZodType<Machine> = z.object({
+  hostname: text,
+  os: text,
+  cpuModel: text,
+  cpuCount: number,
+  memoryBytes: number,
+  node: text,
+  dataDir: text,
+  device: maybeText,
+  filesystem: maybeText,
+});
+
+const finishedRound: z.ZodType<FinishedRound> = z.object({
+  round: ordinal,
+  id: text,
+  seed: text,
+  host: text,
+  tests: z.array(text).nullable(),
+  seconds: number,
+  samples: number,
+});
+
+const merge: z.ZodType<Merge> = z.object({
+  sources: z.array(
+    z.object({
+      folder: text,
+      seed: number,
+      shard: shard.nullable(),
+      rounds: ordinal,
+      finished: z.array(ordinal),
+    }),
+  ),
+  missingRounds: number,
+});
+
+const failOn = z.array(z.enum(VERDICTS));
+
+export const submissionSchema: z.ZodType<Submission> = z.object({
+  format: ordinal,
+  rqpsVersion: text,
+  command: text,
+  failOn,
+  shards: ordinal,
+  experiment,
+});
+
 export const manifestSchema: z.ZodType<RunManifest> = z.object({
   format: ordinal,
   rqpsVersion: text,
   startedAt: text,
+  endedAt: text.optional(),
   status: z.enum(["running", "complete", "interrupted", "failed"]),
   command: text,
+  failOn: failOn.optional(),
   suite: text,
   experiment: experiment.nullable(),
   schedule: z.enum(["sliced", "isolated"]).nullable(),
-  machine: z
-    .object({
-      hostname: text,
-      os: text,
-      cpuModel: text,
-      cpuCount: number,
-      memoryBytes: number,
-      node: text,
-      dataDir: text,
-      device: maybeText,
-      filesystem: maybeText,
-    })
-    .nullable(),
+  machine: machine.nullable(),
+  otherMachines: z.array(machine).optional(),
+  sizedForBytes: number.optional(),
   variants: z
     .array(
       z.object({
@@ -135,11 +185,8 @@ export const manifestSchema: z.ZodType<RunManifest> = z.object({
       headline: z.enum(["insert", "query"]).nullable(),
     }),
   ),
-  finishedRounds: z
-    .array(
-      z.object({ round: ordinal, seed: text, host: text, tests: z.array(text).nullable(), seconds: number }),
-    )
-    .optional(),
+  finishedRounds: z.array(finishedRound).optional(),
+  merge: merge.optional(),
   warnings,
 });
 

@@ -1,19 +1,33 @@
 import { constants } from "node:fs";
-import { access, lstat, mkdir, readdir } from "node:fs/promises";
-import { basename, dirname, join, resolve } from "node:path";
+import { access, lstat, mkdir, readdir, rm } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { codeOf, InputError, messageOf, RunError } from "../model/errors.js";
-import type { Profile, RunManifest } from "../model/run.js";
+import type { Profile, Run, RunManifest } from "../model/run.js";
 import type { Sample } from "../model/sample.js";
-import { MANIFEST_FILE, PROFILES_FOLDER, profileFileName, SAMPLES_FOLDER, sampleFileName } from "./layout.js";
+import { shellWord } from "../model/shell.js";
+import {
+  isStartLeftover,
+  isUnfinishedWrite,
+  MANIFEST_FILE,
+  PROFILES_FOLDER,
+  profileFileName,
+  roundOfFile,
+  SAMPLES_FOLDER,
+  sampleFileName,
+} from "./layout.js";
+import { isResumable, peekManifest } from "./load.js";
+import { lockFolder, type Release } from "./lock.js";
 
 /** Every write is atomic, and replaces what was saved under the same key. A failed one is a RunError. */
 export interface RunWriter {
   saveManifest(manifest: RunManifest): Promise<void>;
   saveSample(sample: Sample): Promise<void>;
   saveProfile(profile: Profile): Promise<void>;
-  /** Returns the path of the file. */
-  saveReport(fileName: string, text: string): Promise<string>;
+  /** Deletes the samples of all other rounds, and what killed writers have left. */
+  keepRounds(rounds: ReadonlySet<number>): Promise<void>;
+  /** Lets other processes write to the folder. */
+  close(): Promise<void>;
 }
 
 /** Refuses a path that cannot become a new run folder. Creates nothing. */
@@ -23,7 +37,7 @@ export async function checkRunFolder(dir: string): Promise<void> {
     if (codeOf(error) === "ENOENT") return [];
     throw unusable(dir, error);
   });
-  if (entries.length > 0) throw notEmpty(dir);
+  if (!entries.every(isStartLeftover)) throw notEmpty(dir);
   try {
     await access(await nearestExisting(resolve(dir)), constants.W_OK | constants.X_OK);
   } catch (error) {
@@ -31,35 +45,81 @@ export async function checkRunFolder(dir: string): Promise<void> {
   }
 }
 
-export async function createRunFolder(dir: string, manifest: RunManifest): Promise<RunWriter> {
+/** Creates the folder if need be, and locks it while it is still empty. */
+export async function claimNewFolder(dir: string): Promise<Release> {
   await checkRunFolder(dir);
+  let release: Release | undefined;
   try {
     await makeFolders(resolve(dir));
-    // Of two runs that both found the folder empty, only one can create this.
-    await mkdir(join(dir, SAMPLES_FOLDER));
+    release = await lockFolder(dir);
+    // Another run may have come and gone since the first look.
+    await checkRunFolder(dir);
+    return release;
   } catch (error) {
-    throw codeOf(error) === "EEXIST" ? notEmpty(dir) : unusable(dir, error);
+    await release?.();
+    throw error instanceof InputError ? error : unusable(dir, error);
   }
-  const writer = writerFor(dir);
-  await writer.saveManifest(manifest);
+}
+
+/** The manifest comes first, so a kill leaves a folder that is either as good as empty or can be resumed. */
+export async function createRunFolder(dir: string, manifest: RunManifest): Promise<RunWriter> {
+  const writer = writerFor(dir, await claimNewFolder(dir));
+  try {
+    await writer.saveManifest(manifest);
+  } catch (error) {
+    await writer.close();
+    throw error;
+  }
   return writer;
 }
 
-function writerFor(dir: string): RunWriter {
+/** Locks a stored run, to add to it. */
+export async function reopenRunFolder(dir: string): Promise<RunWriter> {
+  const release = await lockFolder(dir).catch((error: unknown) => {
+    if (error instanceof InputError) throw error;
+    throw new InputError(
+      `Cannot write to ${dir} (${messageOf(error)}). Copy it to a folder that you can write.`,
+    );
+  });
+  return writerFor(dir, release);
+}
+
+/** Stores a run that is already measured. Until every sample is in it, the folder does not pass for complete. */
+export async function saveRun(dir: string, { manifest, samples, profiles }: Run): Promise<void> {
+  const writer = await createRunFolder(dir, { ...manifest, status: "running" });
+  try {
+    for (const sample of samples) await writer.saveSample(sample);
+    for (const profile of profiles) await writer.saveProfile(profile);
+    await writer.saveManifest(manifest);
+  } finally {
+    await writer.close();
+  }
+}
+
+async function removeFiles(dir: string, unwanted: (name: string) => boolean): Promise<void> {
+  const names = await readdir(dir).catch(() => []);
+  for (const name of names.filter(unwanted)) await rm(join(dir, name), { force: true });
+}
+
+function writerFor(dir: string, release: Release): RunWriter {
   return {
     saveManifest: (manifest) => save(join(dir, MANIFEST_FILE), `${JSON.stringify(manifest, null, 2)}\n`),
     saveSample: (sample) => save(join(dir, SAMPLES_FOLDER, sampleFileName(sample)), JSON.stringify(sample)),
     saveProfile: (profile) =>
       save(join(dir, PROFILES_FOLDER, profileFileName(profile)), JSON.stringify(profile)),
-    async saveReport(fileName, text): Promise<string> {
-      const path = join(dir, basename(fileName));
-      await save(path, text);
-      return path;
+    async keepRounds(rounds): Promise<void> {
+      for (const folder of ["", SAMPLES_FOLDER, PROFILES_FOLDER])
+        await removeFiles(join(dir, folder), isUnfinishedWrite);
+      await removeFiles(join(dir, SAMPLES_FOLDER), (name) => {
+        const round = roundOfFile(name);
+        return round !== null && !rounds.has(round);
+      });
     },
+    close: release,
   };
 }
 
-async function save(path: string, text: string): Promise<void> {
+export async function save(path: string, text: string): Promise<void> {
   try {
     await makeFolders(resolve(dirname(path)));
     await writeFileAtomic(path, text);
@@ -83,7 +143,12 @@ async function nearestExisting(path: string): Promise<string> {
 }
 
 function notEmpty(dir: string): InputError {
-  return new InputError(`The folder ${dir} is not empty. Give --out a new or empty folder.`);
+  const manifest = peekManifest(dir);
+  const resume =
+    manifest && isResumable(manifest)
+      ? ` To finish the run that it holds: rqps resume ${shellWord(dir)}`
+      : "";
+  return new InputError(`The folder ${dir} is not empty. Give --out a new or empty folder.${resume}`);
 }
 
 function unusable(dir: string, error: unknown): InputError {

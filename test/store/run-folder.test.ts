@@ -1,7 +1,7 @@
-import { copyFileSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { InputError, RunError } from "../../src/model/errors.js";
 import { checkRunFolder, createRunFolder, loadRun } from "../../src/store/index.js";
 import { folderWith, writeFiles } from "../support/folder.js";
@@ -14,6 +14,7 @@ const [sample] = run.samples;
 async function saved(samples, savedManifest = manifest) {
   const dir = join(folderWith(), "runs", "a");
   const writer = await createRunFolder(dir, savedManifest);
+  onTestFinished(writer.close);
   await Promise.all(samples.map(writer.saveSample));
   return { dir, writer };
 }
@@ -106,14 +107,13 @@ test("checking a folder creates nothing, and refuses files and folders in use", 
 test("of several runs that claim one folder at once, one gets it", async () => {
   const dir = join(folderWith(), "new/run");
   const claims = await Promise.allSettled([1, 2, 3, 4].map(() => createRunFolder(dir, manifest)));
+  for (const { value } of claims) await value?.close();
   const refusals = claims.filter(({ status }) => status === "rejected").map(({ reason }) => reason.message);
-  expect(refusals).toEqual(Array(3).fill(expect.stringMatching(/not empty/)));
+  expect(refusals).toEqual(Array(3).fill(expect.stringMatching(/not empty|is writing to/)));
 });
 
-test("a report lands in the run folder, and a failed write is a run error", async () => {
+test("a failed write is a run error", async () => {
   const { dir, writer } = await saved([]);
-  expect(await writer.saveReport("../report.html", "<p>")).toBe(join(dir, "report.html"));
-  rmSync(join(dir, "samples"), { recursive: true });
   writeFileSync(join(dir, "samples"), "");
   await expect(writer.saveSample(sample)).rejects.toThrow(RunError);
 });

@@ -1,0 +1,41 @@
+import type { Command } from "commander";
+import { CATALOGUE } from "../api/catalogue.js";
+import { resumeStored } from "../api/experiment.js";
+import { KEYS, readFlags } from "../experiment/index.js";
+import { resumableExperiment } from "../runner/index.js";
+import { findRunFolder, readManifest } from "../store/index.js";
+import { addFlags, type Flags } from "./flags.js";
+import { measure } from "./measure.js";
+import { FORMAT_KEY } from "./results.js";
+
+const HELP = `
+It keeps every finished round, measures the broken one again, and clears the
+servers that a killed run has left. It refuses if binaries have changed.
+Passwords are not stored, so they come from the environment again.
+
+Example:
+  rqps resume runs/upgrade`;
+
+export function resume(path: string, flags: Flags): Promise<number> {
+  const { format = null, "fail-on": failOn, "data-dir": dataDir } = readFlags(flags, CATALOGUE);
+  const outDir = findRunFolder(path);
+  const manifest = readManifest(outDir);
+  const experiment = resumableExperiment(manifest, outDir);
+  return measure({ experiment, outDir, format, failOn: failOn ?? manifest.failOn ?? [] }, (controls) =>
+    resumeStored(outDir, { ...controls, dataDir }),
+  );
+}
+
+export function addResumeCommand(program: Command): void {
+  const flags: Flags = {};
+  const command = program
+    .command("resume")
+    .description("finish a run that was interrupted, killed or ran out of disk")
+    .argument("<dir>", "a run folder")
+    .addHelpText("after", HELP);
+  const keys = { "data-dir": KEYS["data-dir"], format: FORMAT_KEY, "fail-on": KEYS["fail-on"] };
+  addFlags(command, flags, Object.entries(keys), "Options:");
+  command.action(async (path: string) => {
+    process.exitCode = await resume(path, flags);
+  });
+}

@@ -1,0 +1,23 @@
+/** One of `count` shares of a run's rounds. `index` is from 1. */
+export interface Shard {
+  index: number;
+  count: number;
+}
+
+/** Rounds are dealt out in turn, so a round's shard does not depend on how many rounds there are. */
+export function shardOf(round: number, count: number): number {
+  return ((round - 1) % count) + 1;
+}
+
+export function isInShard(round: number, shard: Shard | null | undefined): boolean {
+  return !shard || shardOf(round, shard.count) === shard.index;
+}
+
+/** The numbers of the rounds that a run is to measure. */
+export function plannedRounds({ rounds, shard }: { rounds: number; shard?: Shard | null }): number[] {
+  return Array.from({ length: rounds }, (_, index) => index + 1).filter((round) => isInShard(round, shard));
+}
+
+export function shardName({ index, count }: Shard): string {
+  return `${index}/${count}`;
+}

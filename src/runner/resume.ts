@@ -1,0 +1,82 @@
+import { InputError } from "../model/errors.js";
+import type { Experiment } from "../model/experiment.js";
+import type { Run, RunManifest } from "../model/run.js";
+import { plural } from "../model/units.js";
+import { RQPS_VERSION } from "../model/version.js";
+import { findRunFolder, isResumable, loadRun, reopenRunFolder, wholeRounds } from "../store/index.js";
+import { variantMismatches } from "../store/likeness.js";
+import { clearLeftovers } from "./leftovers.js";
+import { pinVersions, restoreSecrets } from "./pinned.js";
+import type { Preparation } from "./preparation.js";
+import { Recording } from "./recording.js";
+import { record, type Watchers, whilePrepared } from "./session.js";
+import type { Steering } from "./steering.js";
+import { chooseDataDir } from "./workspace.js";
+
+export interface ResumeOptions extends Watchers {
+  /** In place of the run's own. */
+  dataDir?: string;
+  steeringFor?(experiment: Experiment): Steering | undefined;
+}
+
+/** The experiment of a run that rqps measured in one folder. */
+export function resumableExperiment({ experiment, merge }: RunManifest, dir: string): Experiment {
+  if (merge !== undefined)
+    throw new InputError(`${dir} is a merged run. Resume the runs that it came from, and merge them again.`);
+  if (experiment === null)
+    throw new InputError(`${dir} was imported, so rqps cannot measure the rest of it.`);
+  return experiment;
+}
+
+function checkSameServers(manifest: RunManifest, { contenders }: Preparation): void {
+  const changes = manifest.variants.flatMap((before, index) => {
+    const now = contenders[index]?.cluster.info ?? before;
+    const { server, executable, chosenSettings, baseSettings } = variantMismatches(before, now);
+    const binaries = [...executable, ...server];
+    return binaries.length > 0 ? binaries : [...chosenSettings, ...baseSettings];
+  });
+  if (changes.length === 0) return;
+  throw new InputError([
+    ...changes.map(
+      ({ subject, values }) => `Since the run began, ${subject} has changed from ${values.join(" to ")}.`,
+    ),
+    "Rounds on changed binaries or settings cannot join the earlier ones. Restore them, or start a new run.",
+  ]);
+}
+
+/** Keeps every finished round and measures the others whole. An InputError leaves the folder as it was. */
+export async function resumeRun(path: string, options: ResumeOptions = {}): Promise<Run> {
+  const dir = findRunFolder(path);
+  const notice = (message: string): void => options.onEvent?.({ type: "notice", message });
+  const writer = await reopenRunFolder(dir);
+  try {
+    const run = await loadRun(dir);
+    const { manifest } = run;
+    const stored = resumableExperiment(manifest, dir);
+    await clearLeftovers(manifest.machine?.dataDir ?? chooseDataDir(stored.dataDir), notice);
+    const kept = wholeRounds(run);
+    if (!isResumable(manifest) && kept.length === manifest.finishedRounds?.length) {
+      notice("This run has all its rounds, so there is nothing to measure.");
+      return run;
+    }
+    if (manifest.rqpsVersion !== RQPS_VERSION) {
+      throw new InputError(
+        `${dir} was begun by rqps ${manifest.rqpsVersion}, and this is ${RQPS_VERSION}, which may measure differently. Resume it with that version.`,
+      );
+    }
+    const experiment: Experiment = {
+      ...restoreSecrets(pinVersions(stored, manifest.variants)),
+      schedule: manifest.schedule ?? stored.schedule,
+      dataDir: options.dataDir ?? stored.dataDir,
+    };
+    const earlier = { finished: kept, memoryBytes: manifest.sizedForBytes };
+    return await whilePrepared(experiment, { ...options, earlier }, async (prepared) => {
+      checkSameServers(manifest, prepared);
+      notice(`Resuming after ${plural(kept.length, "finished round")}.`);
+      const recording = await Recording.resume({ dir, writer, run, kept }, prepared);
+      return record(experiment, prepared, recording, options.steeringFor?.(experiment));
+    });
+  } finally {
+    await writer.close();
+  }
+}

@@ -1,0 +1,104 @@
+// What a new run and a resumed one share: prepare the servers, record rounds, clear up.
+import { ThreadPool } from "../driver/threads.js";
+import { serverAccount } from "../installs/index.js";
+import type { RunEvent } from "../model/event.js";
+import type { Experiment } from "../model/experiment.js";
+import type { FinishedRound, Run } from "../model/run.js";
+import { plannedRounds } from "../model/shard.js";
+import { openHostProbe } from "../probes/host.js";
+import { availableMemoryBytes } from "../probes/machine.js";
+import { checkPerf } from "../probes/perf.js";
+import { clearLeftovers } from "./leftovers.js";
+import { Neighbours } from "./neighbours.js";
+import { Pinning } from "./pinning.js";
+import { prepare } from "./preparation.js";
+import type { Recording } from "./recording.js";
+import { type Prepared, runRounds } from "./rounds.js";
+import { fixedRounds, type Steering } from "./steering.js";
+import { chooseDataDir, Workspace } from "./workspace.js";
+
+export interface Watchers {
+  /** Aborting stops the servers and keeps the finished samples. */
+  signal?: AbortSignal;
+  onEvent?(event: RunEvent): void;
+}
+
+interface Earlier {
+  finished: readonly FinishedRound[];
+  memoryBytes: number | undefined;
+}
+
+/** What this process has to do, so that the forecast covers just that. */
+function remainder(experiment: Experiment, finished: readonly FinishedRound[] = []): Experiment {
+  const done = new Set(finished.map(({ round }) => round));
+  return {
+    ...experiment,
+    rounds: plannedRounds(experiment).filter((round) => !done.has(round)).length,
+    // One pass serves all shards.
+    profile: experiment.profile && (experiment.shard?.index ?? 1) === 1,
+  };
+}
+
+export async function whilePrepared<T>(
+  experiment: Experiment,
+  options: Watchers & { earlier?: Earlier },
+  use: (prepared: Prepared) => Promise<T>,
+): Promise<T> {
+  const { signal = new AbortController().signal, onEvent = (): void => {}, earlier } = options;
+  const dataDir = chooseDataDir(experiment.dataDir);
+  const account = await serverAccount();
+  await clearLeftovers(dataDir, (message) => onEvent({ type: "notice", message }));
+  const workspace = await Workspace.create(dataDir, account);
+  const neighbours = new Neighbours();
+  try {
+    const memoryBytes = earlier?.memoryBytes ?? availableMemoryBytes();
+    const surroundings = { dataDir, workspace, account, memoryBytes, signal, onEvent };
+    const toDo = remainder(experiment, earlier?.finished);
+    const preparation = await prepare(toDo, surroundings).finally(() => signal.throwIfAborted());
+    const perf = toDo.profile ? await checkPerf() : null;
+    if (perf && "warning" in perf) preparation.warnings.push(perf.warning);
+    onEvent({ type: "forecast", forecast: preparation.forecast });
+    for (const warning of preparation.warnings) onEvent({ type: "warning", warning });
+    return await use({
+      ...preparation,
+      ...surroundings,
+      neighbours,
+      perfEvent: perf && "event" in perf ? perf.event : null,
+    });
+  } finally {
+    neighbours.close();
+    await workspace.remove();
+  }
+}
+
+export async function record(
+  experiment: Experiment,
+  prepared: Prepared,
+  recording: Recording,
+  steering: Steering = fixedRounds(experiment.rounds),
+): Promise<Run> {
+  const { signal } = prepared;
+  const threads = new ThreadPool();
+  const host = openHostProbe(prepared.dataDir);
+  let reachedEnd: boolean;
+  try {
+    prepared.neighbours.watch((warning) => recording.warn(warning));
+    const pinnable = prepared.contenders[0]?.steps.some((step) => step.kind === "test" && step.pinnable);
+    const pinning = pinnable && prepared.cached ? await Pinning.of(threads.dedicated()) : null;
+    reachedEnd = await runRounds(
+      { experiment, threads, pinning, host, signal },
+      prepared,
+      recording,
+      steering,
+    );
+  } catch (error) {
+    if (signal.aborted) return await recording.breakOff("interrupted");
+    // If the disk is full this fails too, and the first error is the one to report.
+    await recording.breakOff("failed").catch(() => {});
+    throw error;
+  } finally {
+    host.close();
+    await threads.close();
+  }
+  return reachedEnd ? recording.end() : recording.breakOff("failed");
+}

@@ -1,0 +1,99 @@
+// What must be the same for rounds from different processes to count as one experiment.
+import type { Setting } from "../model/experiment.js";
+import type { RunManifest, VariantInfo } from "../model/run.js";
+
+export interface Mismatch {
+  subject: string;
+  /** As people read them. */
+  values: [string, string];
+}
+
+const LONGEST_VALUE = 80;
+const HASH_SHOWN = 12;
+/** These say how long to measure, where, and how to judge, but not what. Variants are compared apart. */
+const FREE_KEYS = new Set([
+  ...["rounds", "budgetSeconds", "seed", "shard", "margin", "timeoutSeconds", "dataDir", "profile"],
+  ...["schedule", "variants", "options"],
+]);
+
+function shown(value: unknown): string {
+  if (value === undefined || value === null) return "none";
+  if (Array.isArray(value)) return value.map(shown).join(",");
+  if (typeof value !== "object") return String(value);
+  // An input file is the same wherever it lies.
+  return "sha256" in value
+    ? `a file with SHA-256 ${String(value.sha256).slice(0, HASH_SHOWN)}`
+    : JSON.stringify(value);
+}
+
+function compare(subject: string, first: unknown, second: unknown): Mismatch[] {
+  const [a, b] = [shown(first), shown(second)];
+  if (a === b) return [];
+  // Of two long values, the part in which they differ.
+  const common = [...a].findIndex((character, index) => character !== b[index]);
+  const from = Math.max(0, (common < 0 ? a.length : common) - LONGEST_VALUE / 2);
+  const cut = (text: string): string =>
+    `${from > 0 ? "…" : ""}${text.slice(from, from + LONGEST_VALUE)}${text.length > from + LONGEST_VALUE ? "…" : ""}`;
+  return [{ subject, values: [cut(a), cut(b)] }];
+}
+
+function compareEach(subject: (key: string) => string, first: object, second: object): Mismatch[] {
+  const [a, b] = [new Map(Object.entries(first)), new Map(Object.entries(second))];
+  return [...new Set([...a.keys(), ...b.keys()])].flatMap((key) =>
+    compare(subject(key), a.get(key), b.get(key)),
+  );
+}
+
+function valuesOf(settings: readonly Setting[]): object {
+  return Object.fromEntries(settings.map(({ name, value }) => [name, value]));
+}
+
+export function workloadMismatches(first: RunManifest, second: RunManifest): Mismatch[] {
+  const fixed = ({ experiment }: RunManifest): object =>
+    Object.fromEntries(Object.entries(experiment ?? {}).filter(([key]) => !FREE_KEYS.has(key)));
+  const names = ({ variants }: RunManifest): string[] => variants.map(({ name }) => name);
+  const asFlag = (key: string): string =>
+    `--${key.replace(/Seconds$/, "").replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`)}`;
+  return [
+    ...compare("the version of rqps", first.rqpsVersion, second.rqpsVersion),
+    ...compareEach(asFlag, fixed(first), fixed(second)),
+    ...compareEach(asFlag, first.experiment?.options ?? {}, second.experiment?.options ?? {}),
+    ...compare("the schedule", first.schedule, second.schedule),
+    ...compare("the list of variants", names(first).toSorted(), names(second).toSorted()),
+  ];
+}
+
+export interface VariantMismatches {
+  /** Engine, version, source and build options. */
+  server: Mismatch[];
+  executable: Mismatch[];
+  /** Those that the user chose, or all those of a server that rqps does not start. */
+  chosenSettings: Mismatch[];
+  /** Those that rqps derives from the machine's memory. */
+  baseSettings: Mismatch[];
+}
+
+export function variantMismatches(first: VariantInfo, second: VariantInfo): VariantMismatches {
+  const of = (what: string): string => `${what} of variant "${first.name}"`;
+  const setting = (name: string): string => of(`the setting ${name}`);
+  const chosen = ({ source, settings, effectiveSettings }: VariantInfo): object =>
+    source === "url" ? effectiveSettings : valuesOf(settings.filter(({ source }) => source !== "base"));
+  const base = ({ settings }: VariantInfo): object =>
+    valuesOf(settings.filter(({ source }) => source === "base"));
+  const hash = ({ binaryHash }: VariantInfo): string | undefined => binaryHash?.slice(0, HASH_SHOWN);
+  const release = [
+    ...compare(of("the engine"), first.engine, second.engine),
+    ...compare(of("the version"), first.version, second.version),
+    ...compare(of("the source"), first.source, second.source),
+  ];
+  return {
+    // Another release has other build options too, which would only bury the cause.
+    server:
+      release.length > 0
+        ? release
+        : compareEach((key) => of(`the build's ${key}`), first.build, second.build),
+    executable: release.length > 0 ? [] : compare(of("the executable's SHA-256"), hash(first), hash(second)),
+    chosenSettings: compareEach(setting, chosen(first), chosen(second)),
+    baseSettings: compareEach(setting, base(first), base(second)),
+  };
+}
