@@ -19,5 +19,8 @@ export type { Evidence, Relative, Report, Result, Verdict } from "./model/result
 export type { Run, RunManifest } from "./model/run.js";
 export type { Sample } from "./model/sample.js";
 export type { Warning } from "./model/warning.js";
+export type { Finding } from "./probes/health.js";
 export { FORMATS, type Format, render } from "./report/index.js";
+export { examineMachine } from "./runner/doctor.js";
 export { loadRun } from "./store/index.js";
+export { type Calibration, calibrate } from "./studies/calibration.js";

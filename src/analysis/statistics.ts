@@ -77,6 +77,25 @@ export function sequentialHalfWidth(
   return (t * spread) / Math.sqrt(rounds);
 }
 
+/** How far an estimate falls short of the truth with the given chance. */
+export function missedBy({ rounds, spread }: Estimate, chance: number): number {
+  return (jStat.studentt.inv(1 - chance, rounds - 1) * (spread ?? Infinity)) / Math.sqrt(rounds);
+}
+
+const MOST_ROUNDS = 1000;
+
+/** The first count from `least` on that is enough, where more are enough too. Null if 1,000 are not. */
+export function fewestRounds(least: number, areEnough: (rounds: number) => boolean): number | null {
+  if (least > MOST_ROUNDS || !areEnough(MOST_ROUNDS)) return null;
+  let [tooFew, enough] = [least - 1, MOST_ROUNDS];
+  while (enough - tooFew > 1) {
+    const middle = Math.floor((tooFew + enough) / 2);
+    if (areEnough(middle)) enough = middle;
+    else tooFew = middle;
+  }
+  return enough;
+}
+
 export function excludesZero(estimate: Estimate, family: number): boolean {
   return Math.abs(estimate.centre) > (halfWidth(estimate, family) ?? Infinity);
 }

@@ -6,7 +6,7 @@ import { type Cell, type Pair, readPairs } from "./cells.js";
 import { formatPercent } from "./figures.js";
 import { moderatedHalfWidth, type SharedSpread } from "./moderation.js";
 import { measureSpill } from "./spill.js";
-import { type Estimate, estimateLogRatio, sequentialHalfWidth, toRatio } from "./statistics.js";
+import { type Estimate, estimateLogRatio, fewestRounds, sequentialHalfWidth, toRatio } from "./statistics.js";
 
 export interface Rules {
   /** A fraction. `same` spans 1 / (1 + margin) to 1 + margin, so swapping the baseline mirrors a verdict. */
@@ -29,7 +29,6 @@ export interface Judgement {
 }
 
 export const FEWEST_ROUNDS = 3;
-const MOST_ROUNDS = 1000;
 
 /** The half-width that chance alone calls for. Before the first look, no verdict has steered anything. */
 function noiseOf(estimate: Estimate, { family, firstLook, shared }: Rules): number | null {
@@ -52,15 +51,8 @@ function roundsToSettle(estimate: Estimate, bias: number, rules: Rules): number 
     const half = noiseOf({ ...estimate, rounds }, rules) ?? Infinity;
     return readInterval(estimate.centre, half + bias, Math.log1p(rules.margin)) !== "unsure";
   };
-  if (estimate.rounds >= MOST_ROUNDS || !settles(MOST_ROUNDS)) return null;
-  let tooFew = Math.max(estimate.rounds, FEWEST_ROUNDS - 1);
-  let enough = MOST_ROUNDS;
-  while (enough - tooFew > 1) {
-    const middle = Math.floor((tooFew + enough) / 2);
-    if (settles(middle)) enough = middle;
-    else tooFew = middle;
-  }
-  return enough - estimate.rounds;
+  const enough = fewestRounds(Math.max(estimate.rounds + 1, FEWEST_ROUNDS), settles);
+  return enough && enough - estimate.rounds;
 }
 
 /** What rules out a verdict, however many rounds follow. */

@@ -12,6 +12,7 @@ import type { Experiment } from "../model/experiment.js";
 import type { Run } from "../model/run.js";
 import * as runner from "../runner/index.js";
 import { findRunFolder } from "../store/index.js";
+import { steeringFor } from "../studies/budget.js";
 import { CATALOGUE } from "./catalogue.js";
 import { defaultRunFolder, saveHtmlReport } from "./run-folder.js";
 
@@ -45,6 +46,8 @@ export interface ExperimentOptions {
   rows?: Quantity;
   duration?: Quantity;
   rounds?: number;
+  /** The time in which rounds are added for the tests that are still unsure. */
+  budget?: Quantity;
   margin?: Quantity;
   schedule?: Experiment["schedule"];
   seed?: number;
@@ -104,7 +107,8 @@ export async function runExperiment(
   const { experiment, out, flags } = resolveOptions(options);
   const directory = out ?? defaultRunFolder();
   const command = repeatCommand(experiment.variants.map(serverArgument), flags, experiment.seed);
-  const run = await runner.runExperiment(experiment, { ...controls, outDir: directory, command });
+  const steering = steeringFor(experiment, controls);
+  const run = await runner.runExperiment(experiment, { ...controls, outDir: directory, command, steering });
   return { run, directory, htmlReport: await saveHtmlReport(run, directory) };
 }
 
@@ -114,7 +118,10 @@ export interface ResumeControls extends RunControls {
 }
 
 export function resumeStored(directory: string, controls: ResumeControls): Promise<Run> {
-  return runner.resumeRun(directory, controls);
+  return runner.resumeRun(directory, {
+    ...controls,
+    steeringFor: (experiment) => steeringFor(experiment, controls),
+  });
 }
 
 /** Finishes a run that was interrupted, killed or ran out of disk. Rejects as `runExperiment` does. */

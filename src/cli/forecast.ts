@@ -6,17 +6,21 @@ import { shortPath } from "./terminal.js";
 
 /** What is about to be measured, and what it will take. */
 export function describeForecast(experiment: Experiment, forecast: Forecast): string {
-  const { suite, preset, tests, clients, rows, durationSeconds, rounds, seed } = experiment;
+  const { suite, preset, tests, clients, rows, durationSeconds, rounds, budgetSeconds, seed } = experiment;
   const clientCounts =
     clients.length === 1 ? plural(clients[0] ?? 0, "client") : `${clients.join(", ")} clients`;
   const share = experiment.shard
     ? `shard ${shardName(experiment.shard)} with ${plannedRounds(experiment).length} of `
     : "";
+  const planned = `about ${formatSeconds(forecast.seconds)}`;
+  const time = budgetSeconds
+    ? `up to ${formatSeconds(budgetSeconds)}; the first ${plural(rounds, "round")} would take ${planned}`
+    : planned;
   return [
     `Variants: ${experiment.variants.map((variant) => variant.name).join(", ")}`,
     `Suite:    ${suite} (${preset}), ${plural(tests.length, "test")}, ${clientCounts}${rows > 0 ? `, ${plural(rows, "row")} a table` : ""}`,
-    `Method:   ${share}${plural(rounds, "round")}, ${durationSeconds} s a test, ${forecast.schedule}, seed ${seed}`,
-    `Time:     about ${formatSeconds(forecast.seconds)}`,
+    `Method:   ${share}${plural(rounds, "round")}${budgetSeconds ? ", then more as needed" : ""}, ${durationSeconds} s a test, ${forecast.schedule}, seed ${seed}`,
+    `Time:     ${time}`,
     `Disk:     up to ${formatBytes(forecast.diskBytes)} of ${formatBytes(forecast.freeDiskBytes)} free in ${shortPath(forecast.dataDir)}`,
   ].join("\n");
 }

@@ -2,6 +2,8 @@
 import { Command } from "commander";
 import { RQPS_VERSION } from "../model/version.js";
 import { addCacheCommand } from "./cache.js";
+import { addCalibrateCommand } from "./calibrate.js";
+import { addDoctorCommand } from "./doctor.js";
 import { explainError } from "./exit.js";
 import { addImportCommand } from "./import.js";
 import { addInitCommand } from "./init.js";
@@ -15,6 +17,8 @@ const COMMANDS = [
   addRunCommand,
   addResumeCommand,
   addReportCommand,
+  addCalibrateCommand,
+  addDoctorCommand,
   addImportCommand,
   addInitCommand,
   addListCommand,

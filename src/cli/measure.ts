@@ -20,6 +20,8 @@ export interface Measurement {
   outDir: string;
   format: string | null;
   failOn: readonly Verdict[];
+  /** Prints something else in place of the report. */
+  show?(run: Run): Promise<void>;
 }
 
 function showEvents(experiment: Experiment, progress: Progress, dryRun: boolean): (event: RunEvent) => void {
@@ -75,7 +77,7 @@ function statusOf(run: Run, failOn: readonly Verdict[]): number {
 }
 
 export async function measure(
-  { experiment, outDir, format, failOn }: Measurement,
+  { experiment, outDir, format, failOn, show }: Measurement,
   work: (controls: Required<RunControls>) => Promise<Run>,
 ): Promise<number> {
   let run: Run | undefined;
@@ -92,7 +94,7 @@ export async function measure(
     return status ?? EXIT.interrupted;
   }
   // On a full disk the HTML report cannot be saved, and the way on must still be told.
-  await presentRun(run, outDir, formatNamed(format)).catch((error: unknown) => {
+  await presentRun(run, outDir, formatNamed(format), show).catch((error: unknown) => {
     status = explainError(error);
   });
   status ??= statusOf(run, failOn);

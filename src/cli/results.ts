@@ -26,9 +26,14 @@ export function printReport(run: Run, format: Format, view: View = {}): Promise<
 }
 
 /** Prints the report of a new run folder, adds the HTML report to it, and says where both are. */
-export async function presentRun(run: Run, directory: string, format: Format): Promise<void> {
+export async function presentRun(
+  run: Run,
+  directory: string,
+  format: Format,
+  show = (shown: Run): Promise<void> => printReport(shown, format),
+): Promise<void> {
   try {
-    await printReport(run, format);
+    await show(run);
   } finally {
     tell(`\nRun folder:  ${shortPath(directory)}`);
     tell(`HTML report: ${shortPath(await saveHtmlReport(run, directory))}`);

@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { CATALOGUE } from "../api/catalogue.js";
 import { defaultRunFolder } from "../api/run-folder.js";
 import {
+  type Catalogue,
   flagSource,
   KEYS,
   type Resolved,
@@ -15,6 +16,7 @@ import {
 import { InputError } from "../model/errors.js";
 import { forecastExperiment, runExperiment } from "../runner/index.js";
 import { checkRunFolder } from "../store/index.js";
+import { steeringFor } from "../studies/budget.js";
 import { EXIT } from "./exit.js";
 import { addFlags, type Flags } from "./flags.js";
 import { describeForecast } from "./forecast.js";
@@ -31,6 +33,7 @@ Examples:
   rqps run pg@17 pg@18
   rqps run pg@16 pg@17 --tests hot-points,'update-*' --clients 1,8
   rqps run pg@18+io_method=sync pg@18+io_method=worker --suite insert
+  rqps run pg@17 pg@18 --budget 30m
   rqps run pg@18 pg@./install --fail-on slower
   rqps run experiment.toml --out runs/upgrade`;
 
@@ -43,13 +46,13 @@ function isExperimentFile(argument: string): boolean {
   }
 }
 
-export function resolveArguments(args: string[], flags: Flags): Resolved {
+export function resolveArguments(args: string[], flags: Flags, catalogue: Catalogue = CATALOGUE): Resolved {
   const files = args.filter(isExperimentFile);
   if (files.length > 1) throw new InputError(`A run takes one experiment file, not ${files.join(" and ")}.`);
   const servers = args.filter((argument) => !files.includes(argument));
   return resolveSources(
     [...files.map(readExperimentFile), flagSource({ ...flags, variant: servers })],
-    CATALOGUE,
+    catalogue,
   );
 }
 
@@ -69,7 +72,13 @@ export async function startRun(
   // From here on, a run in this folder is this one.
   await checkRunFolder(outDir);
   return measure({ experiment, outDir, format, failOn }, (controls) =>
-    runExperiment(experiment, { ...controls, outDir, command, failOn }),
+    runExperiment(experiment, {
+      ...controls,
+      outDir,
+      command,
+      failOn,
+      steering: steeringFor(experiment, controls),
+    }),
   );
 }
 

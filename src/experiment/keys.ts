@@ -68,6 +68,7 @@ export const KEYS = {
   rows: count("rows per table, such as 200k or 10M", LIMITS.rows),
   duration: duration("measured time per test, variant and round, such as 500ms or 30m"),
   rounds: count("how often every variant starts afresh; a verdict needs 3", LIMITS.rounds),
+  budget: duration("add rounds for unsure tests until all are settled or this time is up, such as 30m"),
   margin: key("percent", "the difference that counts as none (default: 2%)", (raw) =>
     parseMargin(readWord(raw)),
   ),
@@ -94,7 +95,6 @@ export type KeyValues = { [Name in keyof typeof KEYS]?: ReturnType<(typeof KEYS)
 export const UNSUPPORTED_KEYS: ReadonlyMap<string, string> = new Map([
   ["script", "Choose one of the built-in suites, which `rqps list` shows."],
   ["rate", "Clients run as fast as they can."],
-  ["budget", "Set the time with rounds and duration."],
 ]);
 
 const OPTION_KEYS: Record<SuiteOption["type"], (help: string) => Key<OptionValue>> = {

@@ -13,6 +13,8 @@ import { readVariants } from "./variants.js";
 import { resolveWorkload } from "./workload.js";
 
 const DEFAULT_MARGIN = 0.02;
+/** Under a budget, an earlier first look would widen every later interval, and seldom settle anything. */
+const ROUNDS_BEFORE_BUDGET = 5;
 
 /** An experiment, and what to do with its results. */
 export interface Resolved {
@@ -106,7 +108,8 @@ export function resolveSources(sources: readonly Source[], catalogue: Catalogue)
   const experiment: Experiment = {
     ...workload,
     variants,
-    rounds: values.rounds ?? preset.rounds,
+    rounds: values.rounds ?? Math.min(preset.rounds, values.budget ? ROUNDS_BEFORE_BUDGET : Infinity),
+    ...(values.budget && { budgetSeconds: values.budget }),
     margin: values.margin ?? DEFAULT_MARGIN,
     schedule: values.schedule ?? (ioBound ? "isolated" : preset.schedule),
     seed: values.seed ?? randomInt(LIMITS.seed + 1),

@@ -14,6 +14,7 @@ import type { Warning } from "../model/warning.js";
 import { availableMemoryBytes, freeDiskBytes, isMemoryFilesystem } from "../probes/machine.js";
 import { SUITES } from "../workloads/index.js";
 import { attachServers } from "./attaching.js";
+import { checkBudget } from "./budget-check.js";
 import { optimisationWarnings } from "./build-warnings.js";
 import { type Built, prepareBuilt } from "./built.js";
 import { stepSeconds } from "./timing.js";
@@ -159,6 +160,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     dataDir,
   };
   checkDisk(forecast);
+  checkBudget(experiment, forecast, onNotice);
   warnings.push(...optimisationWarnings(clusters.map(({ info }) => info)));
   if (clusters.length > 0 && isMemoryFilesystem(dataDir)) {
     const message = `${dataDir} is in memory, so writes and flushes cost almost nothing. To include them, give --data-dir a folder on a disk.`;

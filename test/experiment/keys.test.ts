@@ -71,7 +71,7 @@ test.each([
   [{ rows: "3B" }, "4-byte ids"],
   [{ tests: " , " }, "empty"],
   [{ out: "" }, "empty"],
-  [{ budget: "5m" }, "not supported"],
+  [{ budget: "soon" }, "--budget"],
 ])("the flags %j are refused", (flags, message) => {
   expect(problemsOf(() => fromFlags(flags))).toEqual([expect.stringContaining(message)]);
 });

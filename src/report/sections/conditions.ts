@@ -2,7 +2,7 @@ import { groupBy } from "../../analysis/cells.js";
 import { configurationEvidence } from "../../analysis/differences.js";
 import type { Report } from "../../model/result.js";
 import type { Run, VariantInfo } from "../../model/run.js";
-import { plural } from "../../model/units.js";
+import { formatSeconds, plural } from "../../model/units.js";
 import type { Section } from "../document.js";
 import { formatList, formatNumber, formatPercent } from "../numbers.js";
 import { describeData, unitsLine } from "./slices.js";
@@ -71,10 +71,21 @@ function allowanceLines({ allowances }: Report): string[] {
   );
 }
 
+function budgetLines({ manifest: { experiment } }: Run, { results }: Report): string[] {
+  if (experiment?.budgetSeconds === undefined) return [];
+  const counts = results.map(({ rounds }) => rounds);
+  const [fewest, most] = [Math.min(...counts), Math.max(...counts)];
+  const rounds = `${fewest < most ? `${fewest} to ` : ""}${plural(most, "round")}`;
+  return [
+    `Within a budget of ${formatSeconds(experiment.budgetSeconds)}, each test got ${rounds}. The intervals allow for stopping a test at its verdict.`,
+  ];
+}
+
 function statisticsLines(run: Run, report: Report): string[] {
   if (rivalPairs(run, report).length === 0) return [];
   return [
     `rQPS is the rate over the baseline's: above 1 is faster. All intervals hold together with 95% confidence; the margin is ${formatPercent(report.margin)}.`,
+    ...budgetLines(run, report),
     ...allowanceLines(report),
   ];
 }

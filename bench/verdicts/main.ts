@@ -1,0 +1,50 @@
+// npm run bench:verdicts [-- --runs N --scale X] [PART...]
+// Markdown for docs/accuracy.md goes to standard output, and each run's result to standard error.
+import { parseArgs } from "node:util";
+import { formatBytes, formatSeconds } from "../../dist/model/units.js";
+import { describeMachine } from "../../dist/probes/machine.js";
+import { chooseDataDir } from "../../dist/runner/workspace.js";
+import type { Part } from "./part.js";
+import { plantedSlowdown } from "./planted.js";
+import { schedules } from "./schedules.js";
+import { budgetSimulation, moderationSimulation } from "./simulations.js";
+import { spreadAgainstSysbench } from "./spread.js";
+import { falseAlarms, precision } from "./twins.js";
+
+const PARTS = new Map<string, Part>([
+  ["simulation", budgetSimulation],
+  ["moderation", moderationSimulation],
+  ["identical", falseAlarms],
+  ["planted", plantedSlowdown],
+  ["precision", precision],
+  ["spread", spreadAgainstSysbench],
+  ["schedules", schedules],
+]);
+
+const { values, positionals } = parseArgs({
+  options: { runs: { type: "string" }, scale: { type: "string", default: "1" } },
+  allowPositionals: true,
+});
+const size = { runs: values.runs === undefined ? null : Number(values.runs), scale: Number(values.scale) };
+if (!(size.scale > 0) || (size.runs !== null && !(Number.isInteger(size.runs) && size.runs > 0))) {
+  throw new Error("--runs takes a whole number from 1, and --scale a number above 0.");
+}
+const parts = (positionals.length > 0 ? positionals : [...PARTS.keys()]).map((name) => {
+  const part = PARTS.get(name);
+  if (!part) throw new Error(`There is no part "${name}". Choose from: ${[...PARTS.keys()].join(", ")}`);
+  return { name, part };
+});
+
+const { cpuCount, cpuModel, memoryBytes, os, node } = describeMachine(chooseDataDir(null));
+console.log(`Measured on ${cpuCount} CPUs (${cpuModel}), ${formatBytes(memoryBytes)}, ${os}, Node ${node}.`);
+for (const { name, part } of parts) {
+  const start = performance.now();
+  // One part's failure must not cost the half hour of the others.
+  try {
+    console.log(`\n${await part(size)}`);
+  } catch (error) {
+    console.error(error);
+    process.exitCode = 1;
+  }
+  console.error(`${name} took ${formatSeconds((performance.now() - start) / 1000)}`);
+}

@@ -1,0 +1,136 @@
+import { expect, test } from "vitest";
+import { analyse } from "../../src/analysis/index.js";
+import type { Experiment } from "../../src/model/experiment.js";
+import type { FinishedRound, Run } from "../../src/model/run.js";
+import { render } from "../../src/report/index.js";
+import { type BudgetOptions, steeringFor } from "../../src/studies/budget.js";
+import { duel, failSample, present } from "../analysis/support.js";
+
+interface Play extends BudgetOptions {
+  /** Starts a new steering, on a new clock, before this round. */
+  resumeAt?: number;
+}
+
+/** Reveals a ready-made run as the budget asks for it. A round takes a second, and another for each test. */
+async function play(whole: Run, settings: Partial<Experiment>, { resumeAt, ...options }: Play = {}) {
+  const experiment = { ...present(whole.manifest.experiment), rounds: 5, ...settings };
+  const finished: FinishedRound[] = [];
+  const run: Run = {
+    ...whole,
+    manifest: { ...whole.manifest, experiment, finishedRounds: finished },
+    samples: [],
+  };
+  const notices: string[] = [];
+  let [secondsSpent, pause, looks] = [0, 0, 0];
+  const onEvent = (event) => notices.push(event.message);
+  const start = () =>
+    present(steeringFor(experiment, { clock: () => secondsSpent + pause, onEvent, ...options }));
+  const load = async () => {
+    looks++;
+    return run;
+  };
+  let steering = start();
+  for (let round = 1; ; round++) {
+    if (round === resumeAt) [pause, steering] = [86_400, start()];
+    const plan = await steering({ round, finished, secondsSpent, run: load });
+    if (plan === null) return { run, finished, notices, secondsSpent, looks };
+    const tests = plan.tests ?? experiment.tests;
+    run.samples.push(
+      ...whole.samples.filter((sample) => sample.round === round && tests.includes(sample.test)),
+    );
+    finished.push({
+      round,
+      seed: "",
+      host: "",
+      tests: plan.tests ? [...tests] : null,
+      seconds: 1 + tests.length,
+    });
+    secondsSpent += 1 + tests.length;
+  }
+}
+
+/** Rates alone, but with an experiment. */
+function quickRun(rival: object, options: object): Run {
+  const run = duel(rival, { ...options, imported: true });
+  return { ...run, manifest: duel(rival, { ...options, rounds: 0 }).manifest };
+}
+
+/** The first test is twice as fast, the second the same, and the third too noisy ever to tell. */
+function mixedRun(): Run {
+  const run = quickRun({ effect: { "hot-points": 2 } }, { tests: 3, rounds: 400, noise: 0.001 });
+  const noisy = run.manifest.tests[2]?.name;
+  for (const sample of run.samples) {
+    if (sample.status === "ok" && sample.test === noisy && sample.variant === "new")
+      sample.rate *= 2 ** (sample.round % 2 || -1);
+  }
+  return run;
+}
+
+const rivals = (run: Run) => analyse(run).results.filter(({ relative }) => relative);
+
+test("only unsure tests get more rounds, until no other round fits, and the run is whole", async () => {
+  const { run, secondsSpent, notices } = await play(mixedRun(), { budgetSeconds: 61 });
+  expect(rivals(run).map(({ rounds, relative }) => [rounds, relative?.verdict])).toEqual([
+    [5, "faster"],
+    [5, "same"],
+    [25, "unsure"],
+  ]);
+  expect(secondsSpent).toBe(60);
+  expect(analyse(run)).toMatchObject({ partial: false, warnings: [] });
+  expect(notices).toEqual([
+    "After 5 rounds, 1 of 3 tests go on: points-covered-pk_range=100.",
+    "After 25 rounds, the budget of 61 s has no room for another.",
+  ]);
+  expect(render(run, "markdown")).toContain("each test got 5 to 25 rounds");
+});
+
+test("a resumed run spends only what is left, on the same tests", async () => {
+  const whole = await play(mixedRun(), { budgetSeconds: 100 });
+  for (const resumeAt of [3, 6, 25]) {
+    expect((await play(mixedRun(), { budgetSeconds: 100 }, { resumeAt })).finished).toEqual(whole.finished);
+  }
+});
+
+test("the clock beats the first rounds, and leaves room for profiling", async () => {
+  expect((await play(mixedRun(), { budgetSeconds: 17 })).finished).toHaveLength(4);
+  expect((await play(mixedRun(), { budgetSeconds: 17, profile: true })).finished).toHaveLength(3);
+});
+
+test("a long run is read ever more seldom", async () => {
+  const { finished, looks } = await play(mixedRun(), { budgetSeconds: 800 });
+  expect(finished).toHaveLength(395);
+  expect(looks).toBeLessThan(80);
+});
+
+test("a calibration keeps every test to the end", async () => {
+  const { run } = await play(mixedRun(), { budgetSeconds: 40 }, { everyTest: true });
+  expect(rivals(run).map(({ rounds }) => rounds)).toEqual([10, 10, 10]);
+});
+
+test("no time goes to what rounds cannot settle: a lost sample, or a ratio within the allowance", async () => {
+  const damaged = quickRun({}, { rounds: 50, noise: 0.2 });
+  failSample(damaged, 0);
+  for (const whole of [damaged, quickRun({ source: "url" }, { rounds: 50, noise: 0 })]) {
+    const { run, finished } = await play(whole, { budgetSeconds: 100 });
+    expect([finished.length, rivals(run)[0]?.relative?.verdict]).toEqual([5, "unsure"]);
+  }
+});
+
+test("a test goes on while any of its client counts or variants is unsure", async () => {
+  const edit = (sample) => {
+    if (sample.clients === 8) sample.rate *= 2 ** (sample.round % 2 || -1);
+  };
+  const variants = ["old", "new", { name: "newer", edit }];
+  const whole = quickRun({}, { variants, clients: [1, 8], rounds: 20, noise: 0 });
+  expect((await play(whole, { budgetSeconds: 40 })).finished).toHaveLength(20);
+});
+
+test("with no margin to hide behind, drift, heavy tails and 40 looks raise a false alarm in at most 5%", async () => {
+  let alarms = 0;
+  for (let seed = 0; seed < 300; seed++) {
+    const whole = quickRun({}, { tests: 2, rounds: 70, noise: 0.03, drift: 0.1, heavyTails: true, seed });
+    const { run } = await play(whole, { budgetSeconds: 135, margin: 0 });
+    if (rivals(run).some(({ relative }) => relative?.verdict !== "unsure")) alarms++;
+  }
+  expect(alarms / 300).toBeLessThanOrEqual(0.05);
+});
