@@ -95,7 +95,7 @@ export class Session {
       const sql = values.parts(statement.sql);
       const encoder =
         statement.protocol === "prepared"
-          ? await wire.prepare(sql, ready.size, (message) => link.request(message))
+          ? await wire.prepare(sql, ready.size, (message) => link.request(message), link.scanner)
           : wire.literal(sql);
       ready.set(statement, { statement, encoder, tally: ledger.tallyOf(statement) });
     }

@@ -1,9 +1,22 @@
 import type { Engine } from "../model/engine.js";
 import type { EngineName } from "../model/experiment.js";
+import { prepareCluster as prepareMysql } from "./mysql/cluster.js";
+import { mysqlDialect } from "./mysql/dialect.js";
+import { mysqlTraits } from "./mysql/traits.js";
 import { prepareCluster } from "./postgres/cluster.js";
 import { postgresDialect } from "./postgres/dialect.js";
 import { attachPostgres } from "./postgres/running/attach.js";
+import { postgresTraits } from "./postgres/traits.js";
+
+const mysql: Engine = { dialect: mysqlDialect("InnoDB"), traits: mysqlTraits, prepare: prepareMysql };
 
 export const ENGINES: Record<EngineName, Engine> = {
-  postgres: { dialect: postgresDialect, prepare: prepareCluster, attach: attachPostgres },
+  postgres: {
+    dialect: postgresDialect,
+    traits: postgresTraits,
+    prepare: prepareCluster,
+    attach: attachPostgres,
+  },
+  mysql,
+  mariadb: mysql,
 };

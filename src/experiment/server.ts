@@ -1,3 +1,4 @@
+import { ENGINE_NAMES } from "../model/engine-names.js";
 import { InputError } from "../model/errors.js";
 import type { EngineName, ServerSpec, VariantSpec } from "../model/experiment.js";
 import { nearest } from "../model/nearest.js";
@@ -10,13 +11,12 @@ import { readSettingName } from "./settings.js";
 import { readUrl, URL_FORM } from "./url.js";
 import { readPath } from "./values.js";
 
-const ENGINES: ReadonlyMap<string, EngineName> = new Map([
-  ["pg", "postgres"],
-  ["postgres", "postgres"],
-  ["postgresql", "postgres"],
-]);
-const UNSUPPORTED_ENGINES = ["mysql", "mariadb"];
-const FORMS = "Write pg@17, pg@17.6 or pg@/prefix/of/an/install.";
+const ENGINES: ReadonlyMap<string, EngineName> = new Map(
+  Object.entries(ENGINE_NAMES).flatMap(([engine, { word, otherWords }]) =>
+    [word, ...otherWords].map((name) => [name, engine as EngineName] as const),
+  ),
+);
+const FORMS = "Write pg@17, pg@17.6, mysql@8.4, mariadb@10.11 or pg@/prefix/of/an/install.";
 
 const VERSION = /^\d+(\.\d+){0,2}((beta|rc)\d+|devel)?$/;
 /** A `+` starts a setting only before `name=`, so paths and values may hold one. Quotes protect the rest. */
@@ -42,9 +42,6 @@ function parseSpec(head: string, directory: string): ServerSpec {
   }
   const [, word = "", at, target = ""] = /^([a-z]*)(@?)(.*)$/is.exec(head) ?? [];
   const engine = ENGINES.get(word.toLowerCase());
-  if (UNSUPPORTED_ENGINES.includes(word.toLowerCase())) {
-    throw new InputError(`${quote(head)} is not supported: rqps runs Postgres only. ${FORMS}`);
-  }
   const isPath = /^[.~]|\//.test(target);
   if (engine === undefined || at === "") {
     const meant =
@@ -84,7 +81,7 @@ export function serverArgument({ server, settings }: VariantSpec): string {
     ([name, value]) => `+${name}=${/[+'\s]/.test(value) ? `'${value.replaceAll("'", "''")}'` : value}`,
   );
   if (server.kind === "build") return buildArgument(server.build) + written.join("");
-  return `pg@${server.kind === "release" ? server.version : server.prefix}${written.join("")}`;
+  return `${ENGINE_NAMES[server.engine].word}@${server.kind === "release" ? server.version : server.prefix}${written.join("")}`;
 }
 
 /** The argument as it may be shown or stored. */

@@ -1,10 +1,12 @@
 import { relative } from "node:path";
+import { ENGINE_NAMES } from "../model/engine-names.js";
 import { InputError } from "../model/errors.js";
-import type { ServerSpec, Setting, VariantSpec } from "../model/experiment.js";
+import type { EngineName, ServerSpec, Setting, VariantSpec } from "../model/experiment.js";
 import { redact, redactValue } from "../model/secrets.js";
 import { withoutPassword } from "../model/url.js";
 import { readBuild, SHARED_BUILD_KEYS, type SharedBuild, splitBuildArgument } from "./build.js";
 import { LIMITS } from "./limits.js";
+import { readOptionFile } from "./option-file.js";
 import { readOverlay } from "./overlay.js";
 import type { Problems } from "./problems.js";
 import { parseServer, redactServer, settingsIn } from "./server.js";
@@ -33,12 +35,16 @@ function readName(raw: unknown): string {
   return redact(name);
 }
 
-function readConfig(entry: Entry | undefined, problems: Problems): Setting[] {
+const CONFIG_READERS = { "postgresql.conf": readOverlay, "my.cnf": readOptionFile };
+
+function readConfig(entry: Entry | undefined, engine: EngineName, problems: Problems): Setting[] {
   if (entry === undefined) return [];
   try {
     const path = readPath(entry.raw, entry.source.directory);
     const nearby = relative(process.cwd(), path);
-    return readOverlay(nearby === "" || nearby.startsWith("..") ? path : nearby);
+    return CONFIG_READERS[ENGINE_NAMES[engine].configSyntax](
+      nearby === "" || nearby.startsWith("..") ? path : nearby,
+    );
   } catch (error) {
     // A fault within the overlay has its own file and line.
     const located = error instanceof InputError && /:\d+: /.test(error.message);
@@ -117,7 +123,7 @@ function readVariant(entry: Entry, context: VariantContext): VariantSpec[] {
   const parsed = buildField
     ? readBuilt(buildField, context)
     : serverField && problems.attempt(serverField.place, () => readServer(serverField, context));
-  const overlay = readConfig(fields.get("config"), problems);
+  const overlay = parsed ? readConfig(fields.get("config"), parsed.server.engine, problems) : [];
   const own = [...(parsed?.settings ?? []), ...readSettings(fields.get("settings"), "variant", problems)];
   const points =
     problems.attempt(entry.place, () => crossProduct(readSweep(fields.get("sweep"), problems))) ?? [];

@@ -52,6 +52,10 @@ export function cacheDirectory(): string {
   );
 }
 
+export function templateDirectory(): string {
+  return join(cacheDirectory(), "rqps-templates");
+}
+
 export function catalogueFile({ product, source }: Shelf): string {
   return join(cacheDirectory(), `rqps-${product.word}-${source}-versions.json`);
 }
@@ -181,6 +185,7 @@ export async function clearCache(names: string[] = []): Promise<string[]> {
   const chosen = all.filter((slot) => names.length === 0 || names.some((name) => isNamed(slot, name)));
   for (const slot of chosen) await whileLocked(slot, () => remove(slot));
   if (names.length === 0) {
+    await rm(templateDirectory(), { recursive: true, force: true });
     for (const shelf of SHELVES) await rm(catalogueFile(shelf), { force: true });
   }
   return chosen.map((slot) => slot.name);

@@ -24,6 +24,8 @@ export { type CacheEntry, cacheDirectory, clearCache, listCache } from "./cache.
 /** In order of preference. */
 const SOURCES: Record<EngineName, (Registry | "system")[]> = {
   postgres: [condaForge(PRODUCTS.postgres, "postgresql"), "system", embeddedPostgres],
+  mysql: [condaForge(PRODUCTS.mysql, "mysql-server"), "system"],
+  mariadb: ["system"],
 };
 
 function warningsAbout(installs: Install[], sources: Source[], { word }: Product): Warning[] {

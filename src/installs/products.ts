@@ -44,4 +44,27 @@ export const PRODUCTS: Record<EngineName, Product> = {
     ],
     howToInstall: "Install micromamba",
   },
+  mysql: {
+    ...ENGINE_NAMES.mysql,
+    engine: "mysql",
+    programs: ["mysqld"],
+    binFolders: ["bin", "sbin", "libexec"],
+    // MariaDB answers to the name mysqld too.
+    versionPattern: / Ver (\d+\.\d+\.\d+)(?!\S*MariaDB)/,
+    oldest: "8.0",
+    seriesParts: 2,
+    layouts: [["/usr/local", /^mysql/], ...homebrew("mysql")],
+    howToInstall: "Install micromamba",
+  },
+  mariadb: {
+    ...ENGINE_NAMES.mariadb,
+    engine: "mariadb",
+    programs: ["mariadbd"],
+    binFolders: ["bin", "sbin", "libexec"],
+    versionPattern: / Ver (\d+\.\d+\.\d+)\S*MariaDB/,
+    oldest: "10.6",
+    seriesParts: 2,
+    layouts: [["/usr/local", /^(mysql|mariadb)/], ...homebrew("mariadb")],
+    howToInstall: "Install your system's mariadb-server package",
+  },
 };

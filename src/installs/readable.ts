@@ -7,6 +7,7 @@ import { InputError } from "../model/errors.js";
 import type { Install } from "../model/install.js";
 import { formatBytes, GB } from "../model/units.js";
 import { tryBinaries } from "./binaries.js";
+import { templateDirectory } from "./cache.js";
 import { makeReadable } from "./files.js";
 import type { Product } from "./products.js";
 import type { InstallOptions, Location } from "./source.js";
@@ -63,7 +64,7 @@ export async function usableInstall(
     throw new InputError(`${location.binDir} holds ${title} ${version}. Use version ${oldest} or later.`);
   }
   if (account === null || "version" in (await tryBinaries(location, product, account))) {
-    return { engine, version, ...location };
+    return { engine, version, templateDir: templateDirectory(), ...location };
   }
   onNotice(`User ${account.name} cannot read ${location.binDir}, so the server runs from a temporary copy`);
   const copy = await copyFor(account, location);
@@ -76,5 +77,5 @@ export async function usableInstall(
       `Servers run as user ${account.name}, who cannot run ${location.binDir}/${programs[0]}, and a copy does not help (${retry.failure}). Move the install (or RQPS_CACHE_DIR) to a folder that this user can read, or set RQPS_SERVER_USER to its owner.`,
     );
   }
-  return { engine, version, ...location, ...copy };
+  return { engine, version, templateDir: templateDirectory(), ...location, ...copy };
 }

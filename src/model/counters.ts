@@ -25,7 +25,7 @@ export interface DeviceCounters {
 /** The server's process tree, exited children included, over the whole test: idle slices too. */
 export interface ProcessCounters {
   cpuUs: number;
-  /** The part of `cpuUs` spent by the root process (the postmaster) itself. */
+  /** The part of `cpuUs` spent by what accepts connections: the root process, or its first thread. */
   rootCpuUs: number;
   /** Null where sessions came and went: the kernel forgets an exited process's count. */
   contextSwitches: number | null;

@@ -17,4 +17,6 @@ export const ENGINE_NAMES: Record<EngineName, EngineNaming> = {
     title: "Postgres",
     configSyntax: "postgresql.conf",
   },
+  mysql: { word: "mysql", otherWords: [], title: "MySQL", configSyntax: "my.cnf" },
+  mariadb: { word: "mariadb", otherWords: ["maria"], title: "MariaDB", configSyntax: "my.cnf" },
 };

@@ -99,12 +99,21 @@ export interface ExampleStatement {
 
 export type BufferCounts = Pick<DatabaseCounters, "bufferHits" | "bufferReads">;
 
+/** What serves some sessions, as the kernel knows it. A session's own id need not be a process's. */
+export interface Backends {
+  ids: number[];
+  /** The process whose threads they are, and which reuses them. Null if they are processes. */
+  threadsOf: number | null;
+}
+
 /** A running server on a fresh copy of its cluster. */
 export interface Server {
   endpoint: Endpoint;
   /** The root of its process tree; null if rqps did not start it. */
   pid: number | null;
-  /** Processes that serve rqps's own bookkeeping, whose cost is not the test's. */
+  /** Null if it cannot tell. */
+  backends(sessionIds: number[]): Promise<Backends | null>;
+  /** Processes or threads that serve rqps's own bookkeeping, whose cost is not the test's. */
   housekeepingPids(): number[];
   /** SQL that makes a connection publish its statistics now; null if only closing it does. */
   flushStatisticsSql: string | null;
@@ -138,6 +147,10 @@ export interface Server {
 /** A variant whose settings its server has accepted. */
 export interface Cluster {
   info: VariantInfo;
+  /** In place of the engine's, where the settings change it. */
+  dialect?: Dialect;
+  /** Whether its servers can name their `backends`. Unless all variants can, none is pinned. */
+  namesBackends: boolean;
   /** The memory that its server takes. */
   memoryBytes: number;
   /** The most disk that its log takes, beside the data. */
@@ -148,8 +161,20 @@ export interface Cluster {
   start(): Promise<Server>;
 }
 
+/** How a server does its work, in phrases that are the same for two engines where they do the same. */
+export interface Traits {
+  /** What a confirmed commit survives. */
+  durability: string;
+  logs: string;
+  isolation: string;
+  storage: string;
+  files: string;
+  planning: string;
+}
+
 export interface Engine {
   dialect: Dialect;
+  traits(effectiveSettings: Record<string, string>): Traits;
   /** Creates the cluster and tries its settings. Throws InputError with variant, file and line. */
   prepare(request: ClusterRequest): Promise<Cluster>;
   /** Logs in to a running server and checks that it can take the workload. Throws InputError. */

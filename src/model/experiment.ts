@@ -3,7 +3,7 @@ import type { Shard } from "./shard.js";
 
 export type Schedule = "sliced" | "isolated";
 
-export type EngineName = "postgres";
+export type EngineName = "postgres" | "mysql" | "mariadb";
 
 /** Binaries from which rqps starts servers. */
 export type InstallSpec =
@@ -31,6 +31,8 @@ export interface Setting {
   source: "base" | "overlay" | "experiment" | "variant";
   file?: string;
   line?: number;
+  /** The [group] of a my.cnf that it stands in, which decides the servers that read it. */
+  group?: string;
 }
 
 export interface VariantSpec {

@@ -9,6 +9,8 @@ export interface Install {
   binDir: string;
   /** Where its shared libraries are, if the binaries cannot find them by themselves. */
   libraryPath?: string;
+  /** A folder in the cache for the empty data directories that take long to make. */
+  templateDir?: string;
   /** Of a build from source: its folder in the cache, which `binDir` may be a copy of. */
   cachedAt?: string;
   /** Of a build from source: its commit or content, and its patches. */

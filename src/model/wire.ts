@@ -44,8 +44,13 @@ export interface Wire {
   quickHandshake?: Wire["handshake"];
   newScanner(): ReplyScanner;
   literal(parts: SqlPart[]): Encoder;
-  /** `id` is unique on the connection. `request` sends a message and rejects if the reply is an error. */
-  prepare(parts: SqlPart[], id: number, request: (message: Buffer) => Promise<void>): Promise<Encoder>;
+  /** `id` is unique on the connection. `request` sends a message and rejects if the reply, which `scanner` follows, is an error. */
+  prepare(
+    parts: SqlPart[],
+    id: number,
+    request: (message: Buffer) => Promise<void>,
+    scanner: ReplyScanner,
+  ): Promise<Encoder>;
   /** The message that ends a session. */
   goodbye: Buffer;
   /** Errors that mean "roll back and try again". */

@@ -13,6 +13,8 @@ export type PerfEvent = "cycles" | "cpu-clock";
 
 export interface ProfilerOptions {
   pids: number[];
+  /** Whether they are single threads. Otherwise every thread of each process is sampled. */
+  threads?: boolean;
   event: PerfEvent;
   /** Whether the server was built with frame pointers. Without them, stacks are unwound from DWARF. */
   framePointers: boolean;
@@ -67,7 +69,7 @@ export async function startProfiler(options: ProfilerOptions): Promise<Profiler>
   const cleanUp = (): Promise<void> => rm(dir, { recursive: true, force: true });
   const busyCpus = Math.min(options.pids.length, availableParallelism());
   const frequency = Math.ceil(SAMPLES_PER_SECOND * Math.min(1, FULL_RATE_CPUS / busyCpus));
-  const target = [`--pid=${options.pids.join(",")}`, `--freq=${frequency}`];
+  const target = [`--${options.threads ? "tid" : "pid"}=${options.pids.join(",")}`, `--freq=${frequency}`];
   // perf starts its command once it is sampling, and ends with it. So `cat` echoes when sampling has
   // begun, and ends the recording when its input closes, even if rqps is killed.
   const recorder = execa(

@@ -17,7 +17,7 @@ export interface ProcessTreeProbe {
   close(): void;
 }
 
-/** `excludedPids` is asked at every `read`. What a process does while it is on that list is not counted. */
+/** `excludedPids` is asked at every `read`. What a process, or a thread of the root, does while it is on that list is not counted. */
 export function openProcessTreeProbe(
   rootPid: number,
   excludedPids: () => number[],
@@ -86,6 +86,7 @@ class ProcessTree implements ProcessTreeProbe {
   read(): ProcessCounters | null {
     if (!this.members.has(this.root.pid)) return null;
     this.excluded = new Set(this.excludedPids());
+    this.root.excludedThreads = this.excluded;
     this.findNewMembers();
     let reapedCpuNs = 0;
     for (const member of this.members.values()) {
@@ -98,7 +99,7 @@ class ProcessTree implements ProcessTreeProbe {
     this.cpuNs += unseenNs;
     return {
       cpuUs: this.cpuNs / 1000,
-      rootCpuUs: this.root.cpuNs / 1000,
+      rootCpuUs: this.root.mainCpuNs / 1000,
       contextSwitches: this.contextSwitches,
       readBytes: this.root.readBytes === null ? null : this.reads.settle(),
       writeBytes: this.root.writeBytes === null ? null : this.writes.settle(),

@@ -20,6 +20,9 @@ export class WatchedProcess {
   readBytes: number | null = null;
   writeBytes: number | null = null;
   virtualBytes = 0;
+  /** Threads, other than the first, whose work is left out of the totals from now on. */
+  excludedThreads: ReadonlySet<number> = new Set();
+  private excludedCpuNs = 0;
   private readonly threads = new Map<number, Thread>();
   private readonly io: KernelFile | null;
 
@@ -37,6 +40,11 @@ export class WatchedProcess {
     return stat && new WatchedProcess(pid, dir, stat);
   }
 
+  /** That of its first thread, which accepts the connections of a threaded server. */
+  get mainCpuNs(): number {
+    return this.threads.size > 1 ? (this.threads.get(this.pid)?.cpuNs ?? 0) : this.cpuNs;
+  }
+
   /** Updates everything. False if the process is gone. */
   refresh(): boolean {
     const text = this.stat.read();
@@ -48,7 +56,7 @@ export class WatchedProcess {
     else this.watchThread(this.pid);
     this.refreshCpu();
     // Ticks are coarse, but they include threads that came and went unseen.
-    this.cpuNs = Math.max(this.cpuNs, (field(14) + field(15)) * NS_PER_TICK);
+    this.cpuNs = Math.max(this.cpuNs, (field(14) + field(15)) * NS_PER_TICK - this.excludedCpuNs);
     const io = this.io?.read() ?? null;
     this.readBytes = numberAfter(io, "read_bytes:") ?? this.readBytes;
     this.writeBytes = numberAfter(io, "write_bytes:") ?? this.writeBytes;
@@ -67,8 +75,11 @@ export class WatchedProcess {
       // Nanoseconds on a CPU, nanoseconds waiting for one, and the number of times it was switched in.
       const cpuNs = Number.parseInt(text, 10);
       const switches = Number.parseInt(text.slice(text.lastIndexOf(" ")), 10);
-      this.cpuNs += cpuNs - thread.cpuNs;
-      this.contextSwitches += switches - thread.switches;
+      if (id !== this.pid && this.excludedThreads.has(id)) this.excludedCpuNs += cpuNs - thread.cpuNs;
+      else {
+        this.cpuNs += cpuNs - thread.cpuNs;
+        this.contextSwitches += switches - thread.switches;
+      }
       thread.cpuNs = cpuNs;
       thread.switches = switches;
     }

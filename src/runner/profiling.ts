@@ -2,11 +2,12 @@ import { messageOf } from "../model/errors.js";
 import type { Profile } from "../model/run.js";
 import type { Step } from "../model/step.js";
 import type { Warning } from "../model/warning.js";
-import { type PerfEvent, startProfiler } from "../probes/perf.js";
+import { type PerfEvent, type Profiler, startProfiler } from "../probes/perf.js";
 import type { RunContext } from "./context.js";
 import type { Contender } from "./preparation.js";
 import { type RoundOptions, runRound } from "./round.js";
 import type { WindowWrapper } from "./test-step.js";
+import type { Trial } from "./trial.js";
 
 /** About a thousand samples: fewer say little about any one function. */
 const LEAST_SECONDS = 1;
@@ -44,9 +45,15 @@ export async function runProfilingPass(run: RunContext, options: ProfilingOption
       onWarning({ code: "profile-failed", message: `A profile is missing: ${messageOf(error)}` });
   };
 
+  const profile = async (trial: Trial): Promise<Profiler> => {
+    const backends = await trial.backends();
+    if (backends === null) throw new Error(`${trial.key.variant} does not tell what serves its sessions.`);
+    const threads = backends.threadsOf !== null;
+    return startProfiler({ pids: backends.ids, threads, event, framePointers, directory });
+  };
+
   const around: WindowWrapper = async ([trial], measure) => {
-    const pids = trial?.step.measured ? trial.load.sessionIds : null;
-    const profiler = pids && (await startProfiler({ pids, event, framePointers, directory }).catch(warn));
+    const profiler = trial?.step.measured ? await profile(trial).catch(warn) : undefined;
     await measure();
     stacks = await profiler?.stop().catch(warn);
   };

@@ -3,6 +3,7 @@ import { Load } from "../driver/load.js";
 import { pacedSeconds } from "../driver/pacing.js";
 import type { Totals } from "../driver/protocol.js";
 import { exampleStatements } from "../driver/untimed.js";
+import type { Backends } from "../model/engine.js";
 import type { MeasuredSample, Sample, SampleKey, WriteRates } from "../model/sample.js";
 import { reconnects, type StatementKind } from "../model/statement.js";
 import type { TestStep } from "../model/step.js";
@@ -32,6 +33,7 @@ export class Trial {
   readonly #pinning: Pinning | null;
   readonly #seed: string;
   #load: Load | null = null;
+  #pinned: Backends | null = null;
   #hung = false;
 
   constructor(participant: Participant, step: TestStep, context: RoundContext) {
@@ -97,7 +99,13 @@ export class Trial {
       },
     });
     await this.#load.open();
-    await this.#pinning?.pinBackends(this.#load.sessionIds);
+    if (!this.#pinning) return;
+    this.#pinned = await this.backends();
+    await this.#pinning.pin(this.#pinned);
+  }
+
+  backends(): Promise<Backends | null> {
+    return this.#participant.server.backends(this.load.sessionIds);
   }
 
   /** One slice, which stops for the step's resets. `shared`: other servers are up. */
@@ -122,6 +130,7 @@ export class Trial {
       totals = await this.load.collect();
     });
     await this.#load?.close();
+    await this.#release();
     await this.attempt(async () => {
       await this.#participant.server.awaitSessionsEnded(this.load.sessionIds);
       if (this.step.measured) sample = await this.#sample(totals as Totals, rivalSeconds);
@@ -130,6 +139,12 @@ export class Trial {
     if (!this.step.measured) return null;
     if (!this.failure) return sample;
     return { ...this.key, status: "failed", reason: this.failure.reason, errors: { [this.failure.code]: 1 } };
+  }
+
+  /** Later tests would be measured on confined threads if this failed. */
+  async #release(): Promise<void> {
+    const [pinning, pinned] = [this.#pinning, this.#pinned];
+    if (pinning && pinned) await this.#participant.orLose(this.step.label, () => pinning.release(pinned));
   }
 
   get #thorough(): boolean {

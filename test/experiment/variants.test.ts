@@ -85,7 +85,7 @@ test.each([
   ["pg@18+jit", "+name=value"],
   ["pg@18+jit=on+JIT=off", "sets jit twice"],
   ["pg@18+include=x", "not a setting"],
-  ["mysql@8.4", "not supported"],
+  ["mysq@8.4", 'Did you mean "mysql@8.4"?'],
 ])("the server %j is refused", (server, message) => {
   expect(problemsOf(() => variantsOf(server))).toEqual([expect.stringContaining(message)]);
 });

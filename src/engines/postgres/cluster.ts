@@ -79,6 +79,7 @@ export async function prepareCluster(request: ClusterRequest): Promise<Cluster> 
       effectiveSettings: description.effectiveSettings,
       sweep: redactValues(variant.sweep),
     },
+    namesBackends: true,
     memoryBytes: Math.round(
       description.bufferBytes * BUFFER_OVERHEAD + BACKGROUND_BYTES + needs.connections * CONNECTION_BYTES,
     ),

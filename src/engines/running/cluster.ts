@@ -84,6 +84,7 @@ export async function attachCluster(
   });
   return {
     info: { name, source: "url", binaryHash: null, settings: [], sweep, ...info },
+    namesBackends: false,
     memoryBytes: 0,
     logBytes: 0,
     warnings: warnings.map(({ code, message }) => ({ code, message: named(message) })),

@@ -76,6 +76,10 @@ export class RunningServer implements Server {
     }
   }
 
+  async backends(): Promise<null> {
+    return null;
+  }
+
   housekeepingPids(): number[] {
     return [];
   }

@@ -1,6 +1,7 @@
 import type { Sizes } from "../../../model/counters.js";
 import { directoryBytes } from "../../../model/disk.js";
 import type {
+  Backends,
   BufferCounts,
   ClusterRequest,
   Endpoint,
@@ -60,6 +61,10 @@ export class PostgresServer implements Server {
       await postmaster.stop();
       throw error;
     }
+  }
+
+  async backends(sessionIds: number[]): Promise<Backends> {
+    return { ids: sessionIds, threadsOf: null };
   }
 
   housekeepingPids(): number[] {

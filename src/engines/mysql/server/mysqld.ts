@@ -1,0 +1,133 @@
+import type { ChildProcess } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { ClusterRequest, Endpoint } from "../../../model/engine.js";
+import { RunError } from "../../../model/errors.js";
+import type { Setting } from "../../../model/experiment.js";
+import { launchOptions, runAsServer, writePrivate } from "../../postgres/programs.js";
+import { eventually } from "../../postgres/server/processes.js";
+import { withoutSecrets } from "../../postgres/settings/text.js";
+import { isRunning, launchOnFreePort, StartRefused, spawnDaemon } from "../../shared/daemon.js";
+import { baseDirOf, serverPath } from "../programs.js";
+import { ALLOCATOR, HOST, optionFile } from "../settings/file.js";
+import type { Options } from "../settings/options.js";
+import type { Templates } from "../template.js";
+import { endOfLog, lastWords, refusalIn } from "./log.js";
+
+const USER = "rqps";
+const DATABASE = "rqps";
+/** Some builds fill the whole redo log with zeros first. */
+const START_MS = 1_800_000;
+const POLL_MS = 10;
+const KILL_MS = 60_000;
+
+/** What every server of a variant starts from. */
+export interface Blueprint {
+  request: ClusterRequest;
+  options: Options;
+  templates: Templates;
+  settings: Setting[];
+}
+
+/** A server's process and files, from the copy of the template to their removal. */
+export class Mysqld {
+  readonly endpoint: Endpoint;
+  readonly dataDir: string;
+  readonly #blueprint: Blueprint;
+  #child: ChildProcess | undefined;
+  #stopping: Promise<void> | undefined;
+
+  private constructor(blueprint: Blueprint, port: number) {
+    const { directory, install } = blueprint.request;
+    // The prefix satisfies a password policy, should the user load one.
+    const password = `Rq1_${randomBytes(12).toString("hex")}`;
+    // Nobody can stand between rqps and its own server on loopback.
+    const parameters = { allowPublicKeyRetrieval: "true" };
+    const { engine } = install;
+    this.endpoint = { engine, host: HOST, port, user: USER, password, database: DATABASE, parameters };
+    this.dataDir = join(directory, `server-${randomBytes(4).toString("hex")}`);
+    this.#blueprint = blueprint;
+  }
+
+  static start(blueprint: Blueprint): Promise<Mysqld> {
+    return launchOnFreePort(HOST, (port) => new Mysqld(blueprint, port));
+  }
+
+  get pid(): number {
+    if (this.#child?.pid === undefined) throw new RunError("The server has not started.");
+    return this.#child.pid;
+  }
+
+  log(): string {
+    const log = endOfLog(`${this.dataDir}.log`).replaceAll(this.endpoint.password, "***");
+    return withoutSecrets(log, this.#blueprint.settings);
+  }
+
+  crashLog(): string | null {
+    if (this.#stopping !== undefined || isRunning(this.#child)) return null;
+    const signal = this.#child?.signalCode;
+    return lastWords(this.log()) + (signal ? `\nThe server was ended by ${signal}.` : "");
+  }
+
+  stop(): Promise<void> {
+    this.#stopping ??= this.#shutDown();
+    return this.#stopping;
+  }
+
+  async launch(): Promise<void> {
+    const { request, templates, settings } = this.#blueprint;
+    const copy = await runAsServer(request, "cp", ["-Rp", await templates.for(settings), this.dataDir]);
+    if (copy.failed) throw new RunError(`Could not copy the data in ${request.directory}: ${copy.complaint}`);
+    await this.#writeFiles();
+    const launch = launchOptions(request);
+    const allocator = settings.find(({ name }) => name === ALLOCATOR)?.value;
+    this.#child = spawnDaemon(serverPath(request.install), [`--defaults-file=${this.dataDir}.cnf`], {
+      ...launch,
+      env: { ...launch.env, ...(allocator && { LD_PRELOAD: allocator }) },
+      logPath: `${this.dataDir}.log`,
+      quitSignal: "SIGKILL",
+    });
+    await once(this.#child, "spawn");
+    request.onSpawn(this.pid);
+
+    const settled = (): boolean => {
+      request.signal.throwIfAborted();
+      return !isRunning(this.#child) || endOfLog(`${this.dataDir}.log`).includes(": ready for connections");
+    };
+    if (!(await eventually(settled, START_MS, POLL_MS)))
+      throw new RunError(`Variant "${request.variant.name}": the server hangs while it starts.`);
+    if (!isRunning(this.#child)) throw new StartRefused(request.variant.name, refusalIn(this.log()));
+  }
+
+  /** The template has no account that can log in. Each server makes its own before it takes connections. */
+  async #writeFiles(): Promise<void> {
+    const { request, options, settings } = this.#blueprint;
+    const { dataDir } = this;
+    const account = `${USER}@'${HOST}'`;
+    const statements = [
+      `CREATE USER ${account} IDENTIFIED BY '${this.endpoint.password}';`,
+      `GRANT ALL ON *.* TO ${account} WITH GRANT OPTION;`,
+      `CREATE DATABASE ${DATABASE};`,
+    ];
+    await writePrivate(request, `${dataDir}.sql`, `${statements.join("\n")}\n`);
+    const places = {
+      basedir: baseDirOf(request.install),
+      datadir: dataDir,
+      tmpdir: dataDir,
+      secure_file_priv: dataDir,
+      init_file: `${dataDir}.sql`,
+      port: String(this.endpoint.port),
+    };
+    await writePrivate(request, `${dataDir}.cnf`, optionFile(settings, places, options));
+  }
+
+  /** Its data is about to go, so nothing is gained by a clean shutdown. */
+  async #shutDown(): Promise<void> {
+    this.#child?.kill("SIGKILL");
+    await eventually(() => !isRunning(this.#child), KILL_MS);
+    const paths = ["", ".cnf", ".sql", ".log"].map((suffix) => this.dataDir + suffix);
+    await Promise.all(paths.map((path) => rm(path, { recursive: true, force: true, maxRetries: 5 })));
+  }
+}

@@ -1,0 +1,73 @@
+import { join } from "node:path";
+import type { Sizes } from "../../../model/counters.js";
+import { directoryBytes } from "../../../model/disk.js";
+import type { Backends } from "../../../model/engine.js";
+import { storageOf } from "../sql/describe.js";
+import { SqlServer } from "../sql/server.js";
+import { settleStorage } from "./maintenance.js";
+import { type Blueprint, Mysqld } from "./mysqld.js";
+import { threadsOf } from "./threads.js";
+
+/** As MySQL's and MariaDB's builds of MyRocks name it. */
+const ROCKSDB_FOLDERS = [".rocksdb", "#rocksdb"];
+
+/** A server that rqps started: it adds what takes the process, its files or its global settings. */
+export class MysqlServer extends SqlServer {
+  readonly pid: number;
+  #housekeeping: number[] = [];
+
+  private constructor(
+    private readonly mysqld: Mysqld,
+    settings: Record<string, string>,
+  ) {
+    super(mysqld.endpoint, settings, Number(settings.max_connections) - 1);
+    this.pid = mysqld.pid;
+  }
+
+  static async start(blueprint: Blueprint, settings: Record<string, string>): Promise<MysqlServer> {
+    const server = new MysqlServer(await Mysqld.start(blueprint), settings);
+    try {
+      const { threadId } = await server.sessions.sampler();
+      server.#housekeeping = (await server.backends([threadId]))?.ids ?? [];
+      return server;
+    } catch (error) {
+      await server.stop();
+      throw error;
+    }
+  }
+
+  housekeepingPids(): number[] {
+    return this.#housekeeping;
+  }
+
+  async backends(sessionIds: number[]): Promise<Backends | null> {
+    const ids = await threadsOf(await this.sessions.sampler(), this.mysqld, this.settings, sessionIds);
+    return ids && { ids, threadsOf: this.pid };
+  }
+
+  override async settle(tables: string[]): Promise<void> {
+    await super.settle(tables);
+    await this.sessions.briefly((connection) => settleStorage(connection, this.settings));
+  }
+
+  override async sizes(): Promise<Sizes> {
+    const { dataDir } = this.mysqld;
+    const folders = storageOf(this.settings) === "RocksDB" ? ROCKSDB_FOLDERS : [this.endpoint.database];
+    const sizes = await Promise.all(folders.map((folder) => directoryBytes(join(dataDir, folder))));
+    const inOwnFiles =
+      storageOf(this.settings) === "RocksDB" || this.settings.innodb_file_per_table !== "OFF";
+    return {
+      databaseBytes: inOwnFiles ? Math.max(...sizes) : (await super.sizes()).databaseBytes,
+      dataDirBytes: await directoryBytes(dataDir),
+    };
+  }
+
+  crashLog(): string | null {
+    return this.mysqld.crashLog();
+  }
+
+  stop(): Promise<void> {
+    this.sessions.abandon();
+    return this.mysqld.stop();
+  }
+}

@@ -1,0 +1,44 @@
+import { Socket } from "node:net";
+import type { Encoder, Wire } from "../../../model/wire.js";
+import { logIn } from "../client.js";
+import { ExecuteEncoder, prepareMessage, QueryEncoder } from "./encoders.js";
+import { command } from "./packets.js";
+import { MysqlScanner } from "./scanner.js";
+
+const COM_QUIT = 0x01;
+const DEADLOCK = "1213";
+const LOCK_WAIT_TIMEOUT = "1205";
+const ROW_CHANGED_SINCE_READ = "1020";
+const DUPLICATE_KEY = "1062";
+/** MySQL cannot prepare it, so sysbench sends it as text. MariaDB could, but gets the same. */
+const TEXT_ONLY = /^\s*(begin|start\s+transaction)\b/i;
+
+export const mysqlWire: Wire = {
+  handshake: async (endpoint, socket) => (await logIn(endpoint, socket)).threadId,
+
+  newScanner: () => new MysqlScanner(),
+
+  literal: (parts) => new QueryEncoder(parts),
+
+  async prepare(parts, _id, request, scanner): Promise<Encoder> {
+    if (typeof parts[0] === "string" && TEXT_ONLY.test(parts[0])) return new QueryEncoder(parts);
+    const replies = scanner as MysqlScanner;
+    replies.preparing = true;
+    await request(prepareMessage(parts));
+    return new ExecuteEncoder(parts, replies.statementId);
+  },
+
+  goodbye: command(COM_QUIT),
+
+  retryCodes: [DEADLOCK, LOCK_WAIT_TIMEOUT, ROW_CHANGED_SINCE_READ, DUPLICATE_KEY],
+
+  async cancel(endpoint, sessionIds): Promise<void> {
+    const connection = await logIn(endpoint, new Socket());
+    try {
+      // A session may have ended meanwhile.
+      for (const id of sessionIds) await connection.query(`KILL QUERY ${id}`).catch(() => {});
+    } finally {
+      await connection.end();
+    }
+  },
+};

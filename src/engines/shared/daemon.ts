@@ -1,0 +1,77 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { RunError } from "../../model/errors.js";
+import type { LaunchOptions } from "../postgres/programs.js";
+
+const PORT_ATTEMPTS = 5;
+const PORT_TAKEN = /could not bind|Address already in use/;
+
+export class StartRefused extends RunError {
+  constructor(
+    variant: string,
+    readonly reason: string,
+  ) {
+    super(`Variant "${variant}": the server does not start: ${reason}`);
+  }
+}
+
+/** With the signal that ends each at once. */
+const running = new Map<ChildProcess, NodeJS.Signals>();
+
+/** The last resort when rqps ends without stopping its servers, which are detached. */
+function quitAll(): void {
+  for (const [child, signal] of running) child.kill(signal);
+}
+
+export function isRunning(child: ChildProcess | undefined): boolean {
+  return child !== undefined && running.has(child);
+}
+
+export function spawnDaemon(
+  program: string,
+  args: string[],
+  { logPath, quitSignal, ...launch }: LaunchOptions & { logPath: string; quitSignal: NodeJS.Signals },
+): ChildProcess {
+  const log = openSync(logPath, "ax", 0o600);
+  try {
+    // Detached, so that Ctrl-C reaches rqps alone and no sample sees a dying server.
+    const child = spawn(program, args, { ...launch, detached: true, stdio: ["ignore", log, log] });
+    const forget = (): void => {
+      running.delete(child);
+      if (running.size === 0) process.off("exit", quitAll);
+    };
+    if (running.size === 0) process.on("exit", quitAll);
+    running.set(child, quitSignal);
+    return child.on("exit", forget).on("error", forget);
+  } finally {
+    closeSync(log);
+  }
+}
+
+async function freePort(host: string): Promise<number> {
+  const listener = createServer().listen(0, host);
+  await once(listener, "listening");
+  const { port } = listener.address() as AddressInfo;
+  await once(listener.close(), "close");
+  return port;
+}
+
+/** Tries again if another program takes the port first. What fails to launch is stopped. */
+export async function launchOnFreePort<T extends { launch(): Promise<void>; stop(): Promise<void> }>(
+  host: string,
+  make: (port: number) => T,
+): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    const daemon = make(await freePort(host));
+    try {
+      await daemon.launch();
+      return daemon;
+    } catch (error) {
+      await daemon.stop();
+      const lostPort = error instanceof StartRefused && PORT_TAKEN.test(error.reason);
+      if (!lostPort || attempt === PORT_ATTEMPTS) throw error;
+    }
+  }
+}
