@@ -31,7 +31,7 @@ test.each([3, 10])(
 );
 
 test("all 32 intervals hold the true ratio together in about 95% of tables", () => {
-  const covered = share(simulate(600, 0.9, 0.015, { rounds: 5 }), (table) =>
+  const covered = share(simulate(600, 0.9, 0.015, { rounds: 6 }), (table) =>
     table.every(({ low, high }) => present(low) <= 0.9 && 0.9 <= present(high)),
   );
   // Two standard errors of the simulation on either side.

@@ -81,7 +81,8 @@ test("only unsure tests get more rounds, until no other round fits, and the run 
     "After 5 rounds, 1 of 3 tests go on: points-covered-pk_range=100.",
     "After 25 rounds, the budget of 61 s has no room for another.",
   ]);
-  expect(render(run, "markdown")).toContain("each test got 5 to 25 rounds");
+  for (const format of ["markdown", "html"] as const)
+    expect(render(run, format)).toContain("each test got 5 to 25 rounds");
 });
 
 test("a resumed run spends only what is left, on the same tests", async () => {

@@ -81,12 +81,16 @@ function budgetLines({ manifest: { experiment } }: Run, { results }: Report): st
   ];
 }
 
+/** What makes the intervals wider than the rounds alone would. */
+export function wideningLines(run: Run, report: Report): string[] {
+  return report.results.length === 0 ? [] : [...budgetLines(run, report), ...allowanceLines(report)];
+}
+
 function statisticsLines(run: Run, report: Report): string[] {
   if (rivalPairs(run, report).length === 0) return [];
   return [
     `rQPS is the rate over the baseline's: above 1 is faster. All intervals hold together with 95% confidence; the margin is ${formatPercent(report.margin)}.`,
-    ...budgetLines(run, report),
-    ...allowanceLines(report),
+    ...wideningLines(run, report),
   ];
 }
 

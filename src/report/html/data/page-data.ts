@@ -14,6 +14,7 @@ import type { Difference, Evidence, Relative, Report, Result } from "../../../mo
 import type { Run, RunManifest, VariantInfo } from "../../../model/run.js";
 import type { MeasuredSample, Plan } from "../../../model/sample.js";
 import type { TestInfo } from "../../../model/test.js";
+import { wideningLines } from "../../sections/conditions.js";
 import { type Axis, findAxes } from "./axes.js";
 import { type CaseProfiles, caseProfiles } from "./profiles.js";
 import { type TimelineRound, timeline, withoutIdleEnds } from "./timeline.js";
@@ -48,6 +49,8 @@ export interface Judgement extends Relative {
 export interface Comparison extends Pick<Report, "summary" | "warnings" | "groups"> {
   /** By case, then by variant. */
   judgements: (Judgement | null)[][];
+  /** Sentences on the budget and the allowances. */
+  widening: string[];
 }
 
 /** Everything that the page shows. It does no statistics of its own, so it gets a comparison for each baseline. */
@@ -114,12 +117,13 @@ function judgement({ relative, evidence }: Result): Judgement | null {
   };
 }
 
-function comparison({ summary, warnings, groups, results, variants }: Report): Comparison {
+function comparison(run: Run, report: Report): Comparison {
+  const { summary, warnings, groups, results, variants } = report;
   const all = results.map(judgement);
   const judgements = Array.from({ length: all.length / variants.length }, (_, row) =>
     all.slice(row * variants.length, (row + 1) * variants.length),
   );
-  return { summary, warnings, groups, judgements };
+  return { summary, warnings, groups, judgements, widening: wideningLines(run, report) };
 }
 
 function pinning({ samples }: Run): PageData["pinned"] {
@@ -176,6 +180,6 @@ export function pageData(run: Run, options: AnalysisOptions): PageData {
     metrics: { published: manifest.suite === "insert" ? INSERT_METRICS : MICRO_METRICS, own: OWN_METRICS },
     bucketNames: BUCKET_NAMES,
     cases: testCases(run, report),
-    comparisons: reports.map(comparison),
+    comparisons: reports.map((each) => comparison(run, each)),
   };
 }

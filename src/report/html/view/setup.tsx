@@ -18,7 +18,7 @@ function pinning({ pinned }: PageData): string {
   return `client and backend shared CPU ${pinned.cpus.join(" or ")} in ${plural(pinned.tests, "test")}`;
 }
 
-function Method({ data }: { data: PageData }): VNode | null {
+function Method({ view: { data, comparison } }: ViewProps): VNode | null {
   const { experiment, schedule } = data.manifest;
   if (!experiment) return null;
   const options = Object.entries(experiment.options).map(([name, value]) => `${name}=${value}`);
@@ -37,8 +37,9 @@ function Method({ data }: { data: PageData }): VNode | null {
           ["Clients", experiment.clients.join(", ")],
           [
             "Time",
-            `${plural(experiment.rounds, "round")}; timed tests last ${experiment.durationSeconds} s in each`,
+            `${plural(experiment.rounds, "round")}${experiment.budgetSeconds ? ", then more as needed" : ""}; timed tests last ${experiment.durationSeconds} s in each`,
           ],
+          ["Intervals", comparison.widening.join(" ")],
           ["Options", options.join(", ")],
           ["Schedule", schedule && SCHEDULES[schedule]],
           ["Pinning", pinning(data)],
@@ -138,7 +139,7 @@ export function Setup({ view }: ViewProps): VNode {
       {manifest.experiment && (
         <>
           <div class="columns">
-            <Method data={view.data} />
+            <Method view={view} />
             <Host data={view.data} />
           </div>
           <Grid
