@@ -46,7 +46,7 @@ export function newManifest(
     sizedForBytes: preparation.memoryBytes,
     variants: contenders.map(({ cluster }) => cluster.info),
     tests: suite
-      .tests(experiment.options)
+      .tests(experiment.options, experiment.rows)
       .filter(({ name }) => experiment.tests.includes(name))
       .map(({ byDefault: _, ...test }) => test),
     finishedRounds: [],

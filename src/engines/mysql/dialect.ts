@@ -37,8 +37,10 @@ export function mysqlDialect(storage: StorageEngine): Dialect {
     createTable(table): string[] {
       const parts = table.columns.map(columnDefinition);
       if (table.primaryKey) parts.push(`PRIMARY KEY (${table.primaryKey})`);
+      // MyRocks has no temporary tables.
+      const engine = table.temporary ? "InnoDB" : storage;
       return [
-        `CREATE ${table.temporary ? "TEMPORARY " : ""}TABLE ${table.name} (${parts.join(", ")}) ENGINE=${storage}${partitioning(table)}`,
+        `CREATE ${table.temporary ? "TEMPORARY " : ""}TABLE ${table.name} (${parts.join(", ")}) ENGINE=${engine}${partitioning(table)}`,
       ];
     },
 

@@ -1,7 +1,9 @@
 import { Socket } from "node:net";
 import type { Encoder, Wire } from "../../../model/wire.js";
+import { logIn as exchange } from "../../login.js";
 import { logIn } from "../client.js";
 import { ExecuteEncoder, prepareMessage, QueryEncoder } from "./encoders.js";
+import { MysqlLogin } from "./login.js";
 import { command } from "./packets.js";
 import { MysqlScanner } from "./scanner.js";
 
@@ -15,6 +17,8 @@ const TEXT_ONLY = /^\s*(begin|start\s+transaction)\b/i;
 
 export const mysqlWire: Wire = {
   handshake: async (endpoint, socket) => (await logIn(endpoint, socket)).threadId,
+
+  quickHandshake: (endpoint, socket) => exchange(new MysqlLogin(endpoint), endpoint, socket),
 
   newScanner: () => new MysqlScanner(),
 
