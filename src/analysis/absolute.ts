@@ -2,7 +2,7 @@ import type { Result } from "../model/result.js";
 import type { MeasuredSample } from "../model/sample.js";
 import { MB } from "../model/units.js";
 import type { Cell } from "./cells.js";
-import { summariseLatencies } from "./latency-summary.js";
+import { summariseLatencies, summariseStatements } from "./latency-summary.js";
 import { computeMetrics } from "./metrics.js";
 import { pooledRate, quotient } from "./pooling.js";
 import { sum } from "./statistics.js";
@@ -19,14 +19,15 @@ const SLA_TOLERANCE = 1e-9;
 /** Per client: 128 pages a second, or over 1% of its time even on a fast SSD. */
 const IO_BOUND_BYTES_PER_SECOND = MB;
 
+function offeredRateOf(samples: readonly MeasuredSample[]): number | undefined {
+  return samples[0]?.arrivals?.offered;
+}
+
 export function slaOf(samples: readonly MeasuredSample[]): Result["sla"] {
-  const target = samples.find((sample) => sample.writeRates)?.writeRates?.target;
-  const inserted = pooledRate(samples, (sample) => sample.writeRates?.inserted);
-  if (target === undefined || inserted === null) return null;
-  const achieved = Math.min(
-    inserted,
-    pooledRate(samples, (sample) => sample.writeRates?.deleted) ?? inserted,
-  );
+  const target = offeredRateOf(samples) ?? samples.find((sample) => sample.writeRates)?.writeRates?.target;
+  const done = pooledRate(samples, (sample) => sample.arrivals?.achieved ?? sample.writeRates?.inserted);
+  if (target === undefined || done === null) return null;
+  const achieved = Math.min(done, pooledRate(samples, (sample) => sample.writeRates?.deleted) ?? done);
   return { target, achieved, met: achieved >= target * (SLA_SHARE - SLA_TOLERANCE) };
 }
 
@@ -57,6 +58,8 @@ export function measure(cell: Cell, suite: string): Side {
     retries: sum(samples.flatMap((sample) => Object.values(sample.retries))),
     rate: pooledRate(samples, (sample) => sample.rate),
     ...summariseLatencies(samples),
+    ...(samples[0]?.reads && { statements: summariseStatements(samples) }),
+    ...(samples[0]?.arrivals && { offeredRate: offeredRateOf(samples) }),
     metrics: computeMetrics(samples, test),
     io: ioOf(cell),
     sla: slaOf(samples),

@@ -10,6 +10,7 @@ import { connectionWarnings } from "./connections.js";
 import { configurationEvidence, findDifferences } from "./differences.js";
 import { measuredEvidence } from "./evidence.js";
 import { partialWarning } from "./partial.js";
+import { differentRowsWarnings } from "./reads.js";
 import { groupMeans, summaryLines } from "./summary.js";
 import { judgeTable } from "./table.js";
 import { findWarnings, spillWarnings } from "./warnings.js";
@@ -66,7 +67,7 @@ function measureRun(run: Run, options: AnalysisOptions): Measured {
     rows,
     differences: findDifferences(run.manifest.variants),
     partial: partialWarning(run),
-    warnings: findWarnings(run, rows.flat()),
+    warnings: [...differentRowsWarnings(rows), ...findWarnings(run, rows.flat())],
   };
 }
 

@@ -1,9 +1,9 @@
 import { type Latency, mergeHistograms, mergeTotals } from "../model/latency.js";
-import type { LatencySummary, Result } from "../model/result.js";
+import type { LatencySummary, Result, StatementResult } from "../model/result.js";
 import type { MeasuredSample } from "../model/sample.js";
 import { groupBy } from "./cells.js";
 
-function summariseLatency(parts: readonly Latency[]): LatencySummary {
+export function summariseLatency(parts: readonly Latency[]): LatencySummary {
   const { count, sumUs, minUs, maxUs, buckets } = mergeTotals(parts);
   const histogram = mergeHistograms(parts);
   // The histogram rounds and the extremes are exact, so a percentile could otherwise fall outside them.
@@ -19,6 +19,18 @@ function summariseLatency(parts: readonly Latency[]): LatencySummary {
     max: maxUs,
     buckets,
   };
+}
+
+export function summariseStatements(samples: readonly MeasuredSample[]): StatementResult[] {
+  const byLabel = groupBy(
+    samples.flatMap(({ statements }) => statements),
+    ({ label }) => label,
+  );
+  return [...byLabel].map(([label, parts]) => ({
+    label,
+    rows: parts.reduce((sum, { rows }) => sum + rows, 0),
+    latencyUs: summariseLatency(parts.map(({ latency }) => latency)),
+  }));
 }
 
 export function summariseLatencies(

@@ -13,7 +13,10 @@ function extreme(results: readonly Result[], verdict: Verdict): string {
   );
   if (!most) return "";
   const lead = results.length === 1 ? "" : verdict === "slower" ? "worst: " : "best: ";
-  const size = most.sla?.met === false ? "missed its SLA" : `${formatRatio(most.relative?.estimate)}×`;
+  const size =
+    most.sla?.met === false && !most.offeredRate
+      ? "missed its SLA"
+      : `${formatRatio(most.relative?.estimate)}×`;
   return ` (${lead}${most.test}, ${size})`;
 }
 
@@ -37,7 +40,10 @@ function sentence(variant: string, results: readonly Result[], { baseline, margi
       if (verdict === "unsure") return `unsure in ${count}${index === 0 ? estimateRange(found) : ""}`;
       return `${verdict} in ${count}${extreme(found, verdict)}`;
     });
-  return `${variant} against ${baseline}: ${formatList(clauses)}.`;
+  const basis = results.some(({ relative }) => relative?.metric !== "rate")
+    ? ", by median latency at a fixed rate"
+    : "";
+  return `${variant} against ${baseline}${basis}: ${formatList(clauses)}.`;
 }
 
 /** A sentence for each variant but the baseline. */

@@ -3,8 +3,9 @@ import { plural } from "../model/units.js";
 import { slaOf } from "./absolute.js";
 import { logAllowance } from "./allowances.js";
 import { type Cell, type Pair, readPairs } from "./cells.js";
-import { formatPercent } from "./figures.js";
+import { formatPercent, formatRatio } from "./figures.js";
 import { moderatedHalfWidth, type SharedSpread } from "./moderation.js";
+import { meanScoreOf, metricOf, scoreOf } from "./score.js";
 import { measureSpill } from "./spill.js";
 import { type Estimate, estimateLogRatio, fewestRounds, sequentialHalfWidth, toRatio } from "./statistics.js";
 
@@ -65,17 +66,32 @@ function findDamage(baseline: Cell, variant: Cell, pairs: readonly Pair[]): stri
   return stalled ? `${stalled.variant} had a rate of 0 in a round` : null;
 }
 
-/** Null if no round has a rate of both sides. */
-export function estimatePairs(pairs: readonly Pair[]): Estimate | null {
-  const rates = readPairs(pairs, (sample) => (sample.rate > 0 ? sample.rate : null));
-  return rates.length === 0 ? null : estimateLogRatio(rates);
+/** Null if no round has a score of both sides. */
+export function estimatePairs(pairs: readonly Pair[], score: typeof scoreOf = scoreOf): Estimate | null {
+  const scores = readPairs(pairs, score);
+  return scores.length === 0 ? null : estimateLogRatio(scores);
+}
+
+/** Why a verdict on median latency cannot stand, if the mean has clearly gone another way. */
+function objectionOfMean(
+  verdict: Verdict,
+  pairs: readonly Pair[],
+  bias: number,
+  rules: Rules,
+): string | null {
+  const mean = estimatePairs(pairs, meanScoreOf);
+  if (mean === null) return null;
+  const noise = noiseOf(mean, { ...rules, shared: null }) ?? Infinity;
+  const byMean = readInterval(mean.centre, noise + bias, Math.log1p(rules.margin));
+  if (byMean === verdict || byMean === "same" || byMean === "unsure") return null;
+  return `it is ${verdict === "same" ? "the same" : verdict} by median latency, but ${byMean} by the mean (${formatRatio(Math.exp(mean.centre))}×), so compare the tails`;
 }
 
 export function judge(baseline: Cell, variant: Cell, pairs: readonly Pair[], rules: Rules): Judgement {
   const damage = findDamage(baseline, variant, pairs);
   const estimate = estimatePairs(pairs);
   const unsure: Relative = {
-    metric: "rate",
+    metric: metricOf([...baseline.samples, ...variant.samples]),
     estimate: null,
     low: null,
     high: null,
@@ -100,6 +116,7 @@ export function judge(baseline: Cell, variant: Cell, pairs: readonly Pair[], rul
   const drowned = bias >= Math.log1p(rules.margin) && Math.abs(estimate.centre) + (noise ?? Infinity) <= bias;
   const baselineMissed = slaOf(baseline.samples)?.met === false;
 
+  const paced = unsure.metric !== "rate";
   const decide = (): Partial<Relative> => {
     const waiting = (reason: string, otherwise: string): Partial<Relative> => {
       const rounds = roundsToSettle(estimate, bias, rules);
@@ -115,10 +132,17 @@ export function judge(baseline: Cell, variant: Cell, pairs: readonly Pair[], rul
       const reason = `only ${plural(estimate.rounds, "round")}, and a verdict needs ${FEWEST_ROUNDS}`;
       return waiting(reason, reason);
     }
-    if (baselineMissed) return { reason: "the baseline missed its SLA" };
-    if (slaOf(variant.samples)?.met === false) return { verdict: "slower", reason: "missed its SLA" };
+    if (baselineMissed) return { reason: `the baseline missed ${paced ? "the offered rate" : "its SLA"}` };
+    // A client that falls behind also misses a fixed rate, so there only latency can blame the server.
+    if (!paced && slaOf(variant.samples)?.met === false)
+      return { verdict: "slower", reason: "missed its SLA" };
     const verdict = verdictWith(Math.log1p(spill));
-    if (verdict !== "unsure") return { verdict };
+    if (paced && verdict !== "slower" && slaOf(variant.samples)?.met === false)
+      return { reason: "it missed the offered rate" };
+    if (verdict !== "unsure") {
+      const reason = objectionOfMean(verdict, pairs, bias, rules);
+      return reason === null ? { verdict } : { reason };
+    }
     if (spill > 0) return { reason: "background work spilled between slices; try --schedule isolated" };
     return waiting(
       "the interval is too wide",

@@ -72,9 +72,15 @@ const CHECKS: readonly Check[] = [
   { code: "failed-samples", applies: ({ failures }) => failures.length > 0, message: describeFailures },
   {
     code: "missed-sla",
-    applies: ({ result }) => result.sla?.met === false,
+    applies: ({ result }) => result.sla?.met === false && !result.offeredRate,
     message: (sides) =>
       `Background writes stayed under 95% of their target in ${where(sides)}, so the queries ran beside a lighter load. The server could not keep up: try lower --write-rates.`,
+  },
+  {
+    code: "missed-rate",
+    applies: ({ result }) => result.sla?.met === false && !!result.offeredRate,
+    message: (sides) =>
+      `Under 95% of the offered rate was achieved in ${where(sides)}. The server, or the client, cannot keep up, and the latency of a queue that keeps growing depends on --duration. Lower --rate, or add --clients.`,
   },
   {
     code: "client-bound",

@@ -5,9 +5,14 @@ import { tell } from "./terminal.js";
 /** Values by flag name, filled in as the command line is parsed. */
 export type Flags = Record<string, string | string[] | boolean>;
 
-function record(flags: Flags, name: string, key: Pick<Key, "value">, value: string | boolean): void {
+function record(
+  flags: Flags,
+  name: string,
+  key: Pick<Key, "value" | "repeats">,
+  value: string | boolean,
+): void {
   const earlier = flags[name];
-  if (key.value === LIST) {
+  if (key.value === LIST || key.repeats) {
     flags[name] = [...(Array.isArray(earlier) ? earlier : []), String(value)];
     return;
   }
@@ -21,13 +26,14 @@ function record(flags: Flags, name: string, key: Pick<Key, "value">, value: stri
 export function addFlags(
   command: Command,
   flags: Flags,
-  keys: Iterable<[string, Pick<Key, "value" | "help">]>,
+  keys: Iterable<[string, Omit<Key, "read">]>,
   heading?: string,
 ): void {
   for (const [name, key] of keys) {
     // Two suites may share an option.
     if (command.options.some((option) => option.long === `--${name}`)) continue;
-    const option = new Option(key.value === null ? `--${name}` : `--${name} <${key.value}>`, key.help);
+    const flag = key.letter ? `-${key.letter}, --${name}` : `--${name}`;
+    const option = new Option(key.value === null ? flag : `${flag} <${key.value}>`, key.help);
     command.addOption(heading === undefined ? option.hideHelp() : option.helpGroup(heading));
     command.on(`option:${name}`, (value?: string) => record(flags, name, key, value ?? true));
     if (key.value === null) {

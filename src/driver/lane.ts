@@ -1,18 +1,23 @@
 import type { Stream } from "../model/statement.js";
+import { Arrivals } from "./arrivals.js";
 import { clock } from "./clock.js";
 import { Dialler } from "./dialler.js";
 import type { Link } from "./link.js";
 import { EventedLoop, Runner, runBlocking, runPolled, type Turn } from "./loops.js";
 import { firstDueMs } from "./pacing.js";
 import type { AssignedClient, Opened, OpenRequest, Slice, SliceOutcome, Totals } from "./protocol.js";
+import { mayPause } from "./script/program.js";
 import { Ledger, Session } from "./session.js";
 import { SYSCALLS } from "./syscalls.js";
 import { Marks } from "./values.js";
+import { Waiter, WaitingLoop } from "./waiting-loop.js";
 
 interface OpenClient {
   index: number;
   marks: Marks;
   runners: Runner[];
+  /** Those of the measured time, which go on from one slice to the next. */
+  arrivals: Arrivals | null;
 }
 
 /** A thread's share of one step on one server. */
@@ -24,6 +29,7 @@ export class Lane {
   readonly #clients: OpenClient[] = [];
   #runners: Runner[] = [];
   #blocking = false;
+  #waits = false;
 
   constructor(request: OpenRequest) {
     this.#request = request;
@@ -34,9 +40,12 @@ export class Lane {
     // In turn, because hundreds of logins at once would overflow the server's listen queue.
     for (const client of this.#request.clients) this.#clients.push(await this.#openClient(client));
     this.#runners = this.#clients.flatMap((client) => client.runners);
-    const flatOut = this.#runners.every(
-      ({ intervalMs, session }) => intervalMs === 0 && !session.stream.lead,
-    );
+    this.#waits =
+      this.#request.arrivalRate !== null ||
+      this.#runners.some(({ session: { stream } }) => stream.script && mayPause(stream.script));
+    const flatOut =
+      !this.#waits &&
+      this.#runners.every(({ intervalMs, session }) => intervalMs === 0 && !session.stream.lead);
     // All of a lane's links are of one kind, so either all can block or the first cannot.
     if (flatOut && (this.#runners.length === 1 || SYSCALLS.poll))
       this.#blocking = this.#links.every((link) => link.block());
@@ -50,19 +59,24 @@ export class Lane {
     for (const { index, runners } of this.#clients) {
       for (const runner of runners) runner.cap = capOf(runner.session.stream, slice, index);
     }
-    const start = clock();
+    if (slice.readSeed !== undefined)
+      for (const { session } of this.#runners) session.checkReads(slice.readSeed);
+    // Arrivals keep one schedule over all threads, however late this one has woken.
+    const start = this.#request.arrivalRate === null ? clock() : slice.start;
     const haltWhenSpent = stepMs !== null && slice.record;
     const turn: Turn = { deadline: slice.deadline, halt, haltWhenSpent, end: start, headlineEnd: start };
     this.#ledger.recording = slice.record;
     this.#ledger.origin = start - slice.elapsedMs;
     try {
-      if (!this.#blocking) await new EventedLoop(this.#runners, this.#ledger, turn).run();
+      if (this.#waits) await this.#runWaiting(slice, turn);
+      else if (!this.#blocking) await new EventedLoop(this.#runners, this.#ledger, turn).run();
       else if (this.#runners.length > 1) runPolled(this.#runners, turn);
       else runBlocking(this.#runners[0] as Runner, turn);
     } catch (error) {
       Atomics.store(halt, 0, 1);
       throw error;
     }
+    if (slice.readSeed !== undefined) for (const { session } of this.#runners) session.checkReads(null);
     return {
       start,
       end: turn.end,
@@ -77,6 +91,7 @@ export class Lane {
   }
 
   collect(): Totals {
+    const log = this.#runners[0]?.session.script?.log;
     return {
       ...this.#ledger.totals(),
       series: this.#clients.flatMap(({ index, runners }) =>
@@ -85,6 +100,7 @@ export class Lane {
           .map(({ session }) => ({ client: index + 1, of: session.stream.of, ...session.series.result() })),
       ),
       marks: this.#clients[0]?.marks ?? new Marks(),
+      logged: log && { reads: log.reads, examples: log.examples },
     };
   }
 
@@ -92,8 +108,25 @@ export class Lane {
     for (const link of this.#links.splice(0)) link.close();
   }
 
+  #runWaiting({ record, holding, elapsedMs }: Slice, turn: Turn): Promise<void> {
+    const { origin } = this.#ledger;
+    const waiters = this.#clients.flatMap(({ index, runners, arrivals }) =>
+      runners.map((runner) => new Waiter(runner, record ? arrivals : this.#newArrivals(index))),
+    );
+    // Unmeasured time is not on the variant's clock, so it has a schedule of its own.
+    return new WaitingLoop(
+      waiters,
+      Object.assign(turn, { holding, origin: record ? origin : origin + elapsedMs }),
+    ).run();
+  }
+
+  #newArrivals(client: number): Arrivals | null {
+    const { arrivalRate, clientCount } = this.#request;
+    return arrivalRate === null ? null : new Arrivals(arrivalRate, client, clientCount);
+  }
+
   async #openClient({ index, streams, sentAt }: AssignedClient): Promise<OpenClient> {
-    const { seed, clientCount, stepMs } = this.#request;
+    const { seed, runSeed, clientCount, stepMs } = this.#request;
     const { wire } = this.dialler;
     const marks = new Marks();
     const runners: Runner[] = [];
@@ -102,13 +135,13 @@ export class Lane {
       slot[0] = clock();
       const link = await this.dialler.open();
       this.#links.push(link);
-      const parts = { wire, link, stream, marks, ledger: this.#ledger, sentAt: slot };
+      const parts = { wire, link, stream, marks, ledger: this.#ledger, sentAt: slot, client: index, runSeed };
       const session = await Session.prepare({ ...parts, seed: `${seed}/${index}/${position}` });
       slot[0] = 0;
       runners.push(new Runner(session, firstDueMs(stream, stepMs, index / clientCount)));
     }
     for (const runner of runners) runner.siblings = runners;
-    return { index, marks, runners };
+    return { index, marks, runners, arrivals: this.#newArrivals(index) };
   }
 }
 

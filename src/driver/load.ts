@@ -16,6 +16,8 @@ export interface LoadOptions {
   endpoint: Endpoint;
   step: TestStep;
   seed: string;
+  /** The seed that all rounds share, if not `seed`. */
+  runSeed?: string;
   timeoutSeconds: number;
   /** See `OpenRequest`. */
   remote?: boolean;
@@ -40,6 +42,7 @@ export class Load {
   readonly #threads: Thread[];
   readonly #lane = lanesMade++;
   readonly #halt = new Int32Array(new SharedArrayBuffer(4));
+  readonly #holding = new Int32Array(new SharedArrayBuffer(4));
   readonly #clients: AssignedClient[];
   readonly #sessionIds: number[][] = [];
   readonly #watchdog: NodeJS.Timeout;
@@ -81,10 +84,19 @@ export class Load {
   }
 
   async open(): Promise<void> {
-    const { endpoint, remote, seed, step, signal } = this.#options;
+    const { endpoint, remote, seed, runSeed = seed, step, signal } = this.#options;
     signal?.throwIfAborted();
     const stepMs = step.seconds === null ? null : step.seconds * 1000;
-    const common = { endpoint, remote, seed, stepMs, clientCount: this.#clients.length, halt: this.#halt };
+    const common = {
+      runSeed,
+      arrivalRate: step.arrivalRate ?? null,
+      endpoint,
+      remote,
+      seed,
+      stepMs,
+      clientCount: this.#clients.length,
+      halt: this.#halt,
+    };
     await this.#onAll(async (thread, clients) => {
       const { sessionIds } = await thread.call("open", this.#lane, { ...common, clients });
       for (const [position, { index }] of clients.entries())
@@ -107,6 +119,12 @@ export class Load {
     const outcomes = await this.#run(seconds, { record: false, limitShare: WARMUP_SHARE, targets });
     if (this.resetDue) await this.reset();
     return outcomes.every((outcome) => outcome.spent);
+  }
+
+  /** The first client runs its script alone and unrecorded, for at most this long and so many iterations. */
+  async checkReads(seconds: number, iterations: number, readSeed: string): Promise<void> {
+    const targets = this.#clients.map(({ index }) => (index === 0 ? iterations : 0));
+    await this.#run(seconds, { record: false, limitShare: 1, targets, readSeed });
   }
 
   /** As `warm`, but free to use up the streams' limits. */
@@ -138,9 +156,19 @@ export class Load {
     for (const thread of this.#threads) thread.call("sever", this.#lane).catch(() => {});
   };
 
-  #run(seconds: number, how: Pick<Slice, "record" | "limitShare" | "targets">): Promise<SliceOutcome[]> {
+  #run(
+    seconds: number,
+    how: Pick<Slice, "record" | "limitShare" | "targets" | "readSeed">,
+  ): Promise<SliceOutcome[]> {
     this.#halt[0] = 0;
-    const slice: Slice = { ...how, deadline: clock() + seconds * 1000, elapsedMs: this.seconds * 1000 };
+    const start = clock();
+    const slice: Slice = {
+      ...how,
+      start,
+      holding: this.#holding.fill(0),
+      deadline: start + seconds * 1000,
+      elapsedMs: this.seconds * 1000,
+    };
     if (this.#options.step.reset) slice.targets = [Math.min(this.#batchEnd, how.targets?.[0] ?? Infinity)];
     return this.#onAll(async (thread, clients) => {
       const outcome = await thread.call("run", this.#lane, slice);

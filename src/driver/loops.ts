@@ -49,7 +49,7 @@ export interface Turn {
   headlineEnd: number;
 }
 
-function afterIteration(runner: Runner, turn: Turn, now: number): void {
+export function afterIteration(runner: Runner, turn: Turn, now: number): void {
   turn.end = now;
   if (!runner.session.stream.headline) return;
   turn.headlineEnd = now;

@@ -1,7 +1,7 @@
 // What the main thread and the workers say to each other. All times are `clock()` milliseconds.
-import type { Endpoint } from "../model/engine.js";
+import type { Endpoint, ExampleStatement } from "../model/engine.js";
 import type { Latency } from "../model/latency.js";
-import type { Series, StatementTotals } from "../model/sample.js";
+import type { Reads, Series, StatementTotals } from "../model/sample.js";
 import type { Client } from "../model/statement.js";
 import type { Marks } from "./values.js";
 
@@ -29,6 +29,10 @@ export interface OpenRequest {
   stepMs: number | null;
   /** Anyone sets it to end the current slice for all threads. */
   halt: Int32Array;
+  /** Iterations per second over all clients, if they start at a fixed rate. */
+  arrivalRate: number | null;
+  /** The seed that all rounds share. */
+  runSeed: string;
 }
 
 export interface Opened {
@@ -37,6 +41,8 @@ export interface Opened {
 }
 
 export interface Slice {
+  /** When the main thread began it. */
+  start: number;
   deadline: number;
   /** The variant's own clock at the start. */
   elapsedMs: number;
@@ -45,6 +51,10 @@ export interface Slice {
   limitShare: number;
   /** By client: the iterations, over the connection's life, at which to stop. */
   targets: number[] | null;
+  /** One slot, for `WaitingTurn.holding`. */
+  holding: Int32Array;
+  /** Makes scripts draw from this seed and log their replies. */
+  readSeed?: string;
 }
 
 export interface SliceOutcome {
@@ -66,6 +76,8 @@ export interface Totals {
   series: Series[];
   /** Of the first client. */
   marks: Marks;
+  /** What the first client's script logged. */
+  logged?: { reads: Reads[]; examples: ExampleStatement[] };
 }
 
 /** A lane is a thread's share of one step on one server. */

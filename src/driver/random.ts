@@ -9,6 +9,10 @@ export class Random {
   readonly #state = new Int32Array(4);
 
   constructor(seed: string) {
+    this.reseed(seed);
+  }
+
+  reseed(seed: string): void {
     const digest = createHash("sha256").update(seed).digest();
     this.#state.set([0, 4, 8, 12].map((at) => digest.readInt32LE(at)));
   }

@@ -7,9 +7,12 @@ import { ChoiceProgram, type Program, type ReadyStatement, type Tally } from "./
 import type { Totals } from "./protocol.js";
 import { Random } from "./random.js";
 import { LatencyRecorder, SeriesRecorder } from "./recorders.js";
+import { ScriptProgram } from "./script/program.js";
 import { type Marks, ValueSource } from "./values.js";
 
 const MOST_RETRIES = 100;
+/** As in pgbench, a script is tried again only after a deadlock or a serialization failure. */
+const ROLLBACK_CLASS = "40";
 
 /** What a thread's connections to one server record together. */
 export class Ledger {
@@ -47,6 +50,9 @@ export interface SessionParts {
   marks: Marks;
   ledger: Ledger;
   seed: string;
+  /** From 0. */
+  client: number;
+  runSeed: string;
   /** One shared slot, for the main thread's deadline check. */
   sentAt: Float64Array;
 }
@@ -58,10 +64,18 @@ export class Session {
   readonly series = new SeriesRecorder();
   /** Finished iterations, recorded or not. */
   iterations = 0;
+  /** When `wake` is due, if a script has paused; otherwise 0. */
+  wakeAt = 0;
+  /** Set before `begin`: how long the iteration has already waited since its intended start. */
+  queuedMs = 0;
+  /** How long the last iteration took, without that wait. */
+  busyMs = 0;
+  readonly script: ScriptProgram | null;
 
   readonly #parts: SessionParts;
   readonly #ledger: Ledger;
   readonly #sentAt: Float64Array;
+  readonly #random: Random;
   readonly #values: ValueSource;
   readonly #program: Program;
   readonly #rollback: Encoder;
@@ -71,8 +85,11 @@ export class Session {
   #iterationStart = 0;
   #iterationOps = 0;
   #attempts = 0;
+  #pauseMs = 0;
 
-  private constructor(parts: SessionParts, values: ValueSource, program: Program) {
+  private constructor(parts: SessionParts, random: Random, values: ValueSource, program: Program) {
+    this.script = program instanceof ScriptProgram ? program : null;
+    this.#random = random;
     this.#parts = parts;
     this.link = parts.link;
     this.stream = parts.stream;
@@ -90,6 +107,20 @@ export class Session {
     const random = new Random(parts.seed);
     const values = new ValueSource(random, parts.marks);
     for (const sql of stream.setup ?? []) await link.query(sql);
+    if (stream.script) {
+      const { scaleQuery } = stream.script;
+      if (scaleQuery !== null) await link.query(scaleQuery, true);
+      const scale = scaleQuery === null ? null : (link.scanner.row[0] ?? null);
+      const tallyOf = (statement: Statement): Tally => ledger.tallyOf(statement);
+      const script = new ScriptProgram(stream.script, {
+        ...parts,
+        scanner: link.scanner,
+        random,
+        scale,
+        tallyOf,
+      });
+      return new Session(parts, random, values, script);
+    }
     const ready = new Map<Statement, ReadyStatement>();
     for (const statement of new Set(stream.iteration.flat(2))) {
       const sql = values.parts(statement.sql);
@@ -104,7 +135,7 @@ export class Session {
       (statement) => ready.get(statement) as ReadyStatement,
       random,
     );
-    const session = new Session(parts, values, program);
+    const session = new Session(parts, random, values, program);
     if (stream.lookup) {
       await link.query(stream.lookup.sql, true);
       session.#keepLookup();
@@ -112,7 +143,13 @@ export class Session {
     return session;
   }
 
-  /** Sends the first statement of an iteration. */
+  /** With a seed, draws from it and logs a script's replies. With null, goes back to the session's own. */
+  checkReads(seed: string | null): void {
+    this.#random.reseed(seed ?? this.#parts.seed);
+    if (this.script) this.script.logging = seed !== null;
+  }
+
+  /** Sends the first statement of an iteration, unless a script pauses first. */
   begin(): void {
     const every = this.stream.lookup?.everyIterations ?? 0;
     if (this.#lookup && this.iterations > 0 && this.iterations % every === 0) {
@@ -121,7 +158,7 @@ export class Session {
     } else this.#beginIteration();
   }
 
-  /** Takes a complete reply. Returns true if the iteration is over, and has otherwise sent the next statement. */
+  /** Takes a complete reply. Returns true if the iteration is over, and has otherwise sent the next statement or paused. */
   onReply(now: number): boolean {
     const current = this.#current;
     if (this.link.scanner.errorCode !== null) this.#onError();
@@ -139,25 +176,47 @@ export class Session {
     return false;
   }
 
+  /** Ends a pause, and goes on as `onReply` does. Oversleeping is the client's fault, and is no part of the latency. */
+  wake(now: number): boolean {
+    this.#iterationStart += now - this.wakeAt;
+    this.wakeAt = 0;
+    if (this.#sendNext()) return false;
+    const second = ((now - this.#ledger.origin) / 1000) | 0;
+    if (this.#ledger.recording) this.series.statement(second, -1);
+    this.#endIteration(now, second);
+    return true;
+  }
+
   #beginIteration(): void {
     this.#attempts = 0;
+    this.script?.choose();
     this.#attempt();
-    this.#iterationStart = this.#sentAt[0] as number;
+    this.#iterationStart = this.wakeAt > 0 ? this.wakeAt - this.#pauseMs : (this.#sentAt[0] as number);
   }
 
   #attempt(): void {
-    this.#iterationOps = 0;
+    this.#iterationOps = this.script ? 1 : 0;
     this.#program.restart();
-    this.#sendNext();
+    // A script whose conditions skip every statement ends as if it had slept for no time.
+    if (!this.#sendNext()) this.#pause(0);
   }
 
   #sendNext(): boolean {
+    const { script } = this;
     const next = this.#program.next();
-    if (next === null) return false;
-    this.#current = next;
-    this.#values.beginStatement();
-    this.#send(next.encoder, false);
+    if (next !== null) {
+      this.#current = next;
+      this.#values.beginStatement();
+      this.#send(next.encoder, script?.captures === true);
+    } else if (script && script.pauseMs >= 0) this.#pause(script.pauseMs);
+    else return false;
     return true;
+  }
+
+  #pause(ms: number): void {
+    this.#sentAt[0] = 0;
+    this.#pauseMs = ms;
+    this.wakeAt = clock() + ms;
   }
 
   #send(encoder: Encoder, capture: boolean): void {
@@ -183,18 +242,21 @@ export class Session {
     const ledger = this.#ledger;
     this.iterations++;
     this.#sentAt[0] = 0;
+    this.busyMs = now - this.#iterationStart;
     if (!ledger.recording) return;
     this.series.count(second, this.#iterationOps);
     if (!this.stream.headline) return;
     ledger.ops += this.#iterationOps;
-    ledger.iterations.record((now - this.#iterationStart) * 1000);
+    ledger.iterations.record((this.queuedMs + this.busyMs) * 1000);
   }
 
   #onError(): void {
     const { errorMessage, inTransaction } = this.link.scanner;
     const code = this.link.scanner.errorCode as string;
     const current = this.#current;
-    if (typeof current === "string" || !this.#parts.wire.retryCodes.includes(code)) {
+    const curable =
+      this.#parts.wire.retryCodes.includes(code) && (!this.script || code.startsWith(ROLLBACK_CLASS));
+    if (typeof current === "string" || !curable) {
       throw new StatementFailure(
         code,
         `${typeof current === "string" ? current : current.statement.label}: ${errorMessage}`,

@@ -41,5 +41,6 @@ export function mergeTotals(parts: Totals[], seconds: number): Totals {
       .flatMap((part) => part.series.map((series) => toLength(series, length)))
       .sort((a, b) => a.client - b.client),
     marks: parts[0]?.marks ?? new Marks(),
+    logged: parts[0]?.logged,
   };
 }

@@ -5,6 +5,7 @@ import { mysqlDialect } from "./mysql/dialect.js";
 import { mysqlTraits } from "./mysql/traits.js";
 import { prepareCluster } from "./postgres/cluster.js";
 import { postgresDialect } from "./postgres/dialect.js";
+import { postgresRestorer } from "./postgres/restore/index.js";
 import { attachPostgres } from "./postgres/running/attach.js";
 import { postgresTraits } from "./postgres/traits.js";
 
@@ -16,6 +17,7 @@ export const ENGINES: Record<EngineName, Engine> = {
     traits: postgresTraits,
     prepare: prepareCluster,
     attach: attachPostgres,
+    restorer: postgresRestorer,
   },
   mysql,
   mariadb: mysql,

@@ -1,5 +1,9 @@
 import { shellWord } from "../model/shell.js";
 import { redactServer } from "./server.js";
+import { readWords } from "./values.js";
+
+/** Their words may hold commas, so each gets a flag of its own. */
+const REPEATED = ["script", "setup", "define", "protocol"];
 
 export function shellCommand(words: readonly string[]): string {
   return ["rqps", ...words].map(shellWord).join(" ");
@@ -8,6 +12,7 @@ export function shellCommand(words: readonly string[]): string {
 function flagWords([name, value]: [string, unknown]): string[] {
   if (value === undefined) return [];
   if (typeof value === "boolean") return [value ? `--${name}` : `--no-${name}`];
+  if (REPEATED.includes(name)) return readWords(value).flatMap((word) => [`--${name}`, word]);
   return [`--${name}`, Array.isArray(value) ? value.join(",") : String(value)];
 }
 

@@ -2,6 +2,7 @@ import { BUILD_KEYS } from "./build.js";
 import { type Catalogue, KEYS, type Key, type KeyValues, suiteKeys, UNSUPPORTED_KEYS } from "./keys.js";
 import type { Problems } from "./problems.js";
 import { Entry, knownEntries, type Source } from "./source.js";
+import { readWords } from "./values.js";
 
 const TABLES = ["settings", "variant"];
 
@@ -50,6 +51,15 @@ export class Given {
       this.problems.attempt(place, () => key.read(raw, { ...this.catalogue, directory: source.directory })),
     );
     return values.at(-1);
+  }
+
+  /** The words of all sources together. */
+  readAll<T>(name: string, key: Key<T>): T | undefined {
+    const words = (): string[] => this.entries(name).flatMap(({ raw }) => readWords(raw));
+    if (this.read(name, key) === undefined) return undefined;
+    return this.problems.attempt(this.placeOf(name), () =>
+      key.read(words(), { ...this.catalogue, directory: "." }),
+    );
   }
 
   /** The winning values as they were written, without what the variants hold: servers, builds and settings. */

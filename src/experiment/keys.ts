@@ -1,11 +1,11 @@
 import type { OptionValue, Schedule } from "../model/experiment.js";
 import { VERDICTS, type Verdict } from "../model/result.js";
-import type { Suite, SuiteOption } from "../model/suite.js";
+import type { PlainOption, Suite, SuiteOption } from "../model/suite.js";
 import { BUILD_KEYS } from "./build.js";
 import { LIMITS } from "./limits.js";
-import { parseCount, parseDuration, parseMargin } from "./quantities.js";
+import { parseCount, parseDuration, parseMargin, parseRate } from "./quantities.js";
 import { readShard } from "./shard.js";
-import { readBoolean, readChoice, readCounts, readList, readPath, readWord } from "./values.js";
+import { readBoolean, readChoice, readCounts, readList, readPath, readWord, readWords } from "./values.js";
 
 /** What there is to choose from. The first suite is the default. */
 export interface Catalogue {
@@ -23,6 +23,10 @@ export interface Key<T = unknown> {
   /** Stands for the value in the help. Null for a switch, which also has a `--no-` form. */
   value: string | null;
   help: string;
+  /** The flag's short form. */
+  letter?: string;
+  /** Whether the flag may be repeated to add words that commas do not separate. */
+  repeats?: boolean;
   read(raw: unknown, context: Context): T;
 }
 
@@ -92,19 +96,25 @@ export const KEYS = {
 export type KeyValues = { [Name in keyof typeof KEYS]?: ReturnType<(typeof KEYS)[Name]["read"]> };
 
 /** Keys that people may expect, with what to do instead. */
-export const UNSUPPORTED_KEYS: ReadonlyMap<string, string> = new Map([
-  ["script", "Choose one of the built-in suites, which `rqps list` shows."],
-  ["rate", "Clients run as fast as they can."],
-]);
+export const UNSUPPORTED_KEYS: ReadonlyMap<string, string> = new Map([]);
 
-const OPTION_KEYS: Record<SuiteOption["type"], (help: string) => Key<OptionValue>> = {
+const OPTION_KEYS: Record<PlainOption["type"], (help: string) => Key<OptionValue>> = {
   boolean: toggle,
   count: (help) => count(help, LIMITS.rows),
   counts: (help) => counts(help, LIMITS.rows),
   duration,
+  rate: (help) => key("rate", help, (raw) => parseRate(readWord(raw))),
 };
+
+function optionKey(option: SuiteOption): Key<OptionValue> {
+  if (option.type !== "words") return OPTION_KEYS[option.type](option.help);
+  const { value, help, letter } = option;
+  const read: Key<OptionValue>["read"] = (raw, { directory }) =>
+    option.read(readWords(raw), (word) => readPath(word, directory));
+  return { value, help, letter, repeats: true, read };
+}
 
 /** The keys that only this suite takes. */
 export function suiteKeys(suite: Suite): Map<string, Key<OptionValue>> {
-  return new Map(suite.options.map((option) => [option.key, OPTION_KEYS[option.type](option.help)]));
+  return new Map(suite.options.map((option) => [option.key, optionKey(option)]));
 }

@@ -18,6 +18,7 @@ const MILLISECONDS: [RegExp, number][] = [
   [/^(h|hrs?|hours?)$/, 3_600_000],
   [/^(d|days?)$/, 86_400_000],
 ];
+const RATE = { min: 0.01, max: 1e8 };
 const MARGIN_PERCENT = { min: 0.01, max: 50 };
 
 /** Lower case, single plain spaces and no underscores between digits; empty if too long to be a quantity. */
@@ -47,6 +48,19 @@ export function parseCount(text: string, max: number, min = 1): number {
     throw new InputError(`${quote(text)} is out of range. Use ${min} to ${max.toLocaleString("en-US")}.`);
   }
   return count;
+}
+
+/** Per second, from such as 500, 2.5k, 0.5 or 500/s. */
+export function parseRate(text: string): number {
+  const number = tidy(text).replace(/ ?(\/ ?s(ec)?|[tq]ps)$/, "");
+  const small = /^(\d*\.\d{1,2}|0\.\d+|0)$/.test(number);
+  if (!small && !/^\d/.test(number))
+    throw new InputError(`${quote(text)} is not a rate. Write it like 500, 2.5k or 0.5.`);
+  const rate = small ? Number(number) : parseCount(number, RATE.max);
+  if (rate >= RATE.min && rate <= RATE.max) return rate;
+  throw new InputError(
+    `${quote(text)} is out of range. Use ${RATE.min} to ${RATE.max.toLocaleString("en-US")} a second.`,
+  );
 }
 
 function sumOfParts(text: string): number {

@@ -41,6 +41,16 @@ export function readList(raw: unknown): string[] {
   return items;
 }
 
+/** One text or a list of them, commas and all. A table gives name=value. */
+export function readWords(raw: unknown): string[] {
+  const items = isTable(raw)
+    ? Object.entries(raw).map(([name, value]) => `${name}=${readText(value)}`)
+    : [raw].flat();
+  if (items.length === 0 || items.length > LIMITS.listItems)
+    throw new InputError(`This takes 1 to ${LIMITS.listItems} values, not ${items.length}.`);
+  return items.map((item) => readWord(item) && readText(item));
+}
+
 export function readCounts(raw: unknown, max: number): number[] {
   const items = readList(raw);
   if (items.some((item) => /^0\d\d$/.test(item))) {

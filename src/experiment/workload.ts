@@ -1,5 +1,5 @@
 import type { Workload } from "../model/experiment.js";
-import type { Preset, Suite } from "../model/suite.js";
+import type { Preset, Suite, SuiteOption } from "../model/suite.js";
 import type { Given } from "./given.js";
 import { type KeyValues, suiteKeys } from "./keys.js";
 import { chooseTests } from "./tests.js";
@@ -27,10 +27,20 @@ function readOptions(given: Given, suite: Suite, preset: Preset): Workload["opti
   }
   const options = { ...preset.options };
   for (const [name, key] of own) {
-    const value = given.read(name, key);
+    const cumulative = suite.options.some(
+      (option) => option.key === name && option.type === "words" && option.cumulative,
+    );
+    const value = cumulative ? given.readAll(name, key) : given.read(name, key);
     if (value !== undefined) options[name] = value;
   }
   return options;
+}
+
+function impliedSuite(given: Given): Suite | undefined {
+  const { suites } = given.catalogue;
+  const chooses = (option: SuiteOption): boolean =>
+    option.type === "words" && option.choosesSuite === true && given.entries(option.key).length > 0;
+  return suites.find(({ options }) => options.some(chooses)) ?? suites[0];
 }
 
 /** Undefined if the suite is unknown, since nothing else can be judged without it. */
@@ -39,14 +49,15 @@ export function resolveWorkload(
   values: KeyValues,
 ): { workload: Workload; preset: Preset } | undefined {
   const { problems, catalogue } = given;
-  const suite = catalogue.suites.find(({ name }) => name === values.suite) ?? catalogue.suites[0];
+  const suite = catalogue.suites.find(({ name }) => name === values.suite) ?? impliedSuite(given);
   if (suite === undefined || given.isFaulty("suite", values.suite)) return undefined;
 
   const problemsBefore = problems.count;
   const preset = choosePreset(given, suite, values.preset);
   const options = readOptions(given, suite, preset);
+  const offered = suite.tests(options);
   const tests = problems.attempt(given.placeOf("tests"), () =>
-    chooseTests(values.tests, suite.name, suite.tests(options)),
+    chooseTests(offered.length > 0 ? values.tests : undefined, suite.name, offered),
   );
   if (preset.tables === null && values.tables !== undefined) {
     problems.add(
@@ -55,7 +66,7 @@ export function resolveWorkload(
     );
   }
   if (preset.rows === null && values.rows !== undefined)
-    problems.add(given.placeOf("rows"), `Suite ${suite.name} has no data to scale. Remove this.`);
+    problems.add(given.placeOf("rows"), `Suite ${suite.name} has no rows to set. Remove this.`);
   const workload: Workload = {
     suite: suite.name,
     preset: preset.name,

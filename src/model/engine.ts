@@ -1,9 +1,11 @@
 import type { DatabaseCounters, Sizes } from "./counters.js";
 import type { Dialect } from "./dialect.js";
 import type { EngineName, UrlSpec, VariantSpec } from "./experiment.js";
+import type { InputFile } from "./input-file.js";
 import type { Install } from "./install.js";
 import type { VariantInfo } from "./run.js";
 import type { Plan, TimedEvent } from "./sample.js";
+import type { Protocol } from "./script.js";
 import type { Step } from "./step.js";
 import type { Needs } from "./suite.js";
 import type { Warning } from "./warning.js";
@@ -95,6 +97,8 @@ export interface ExampleStatement {
   pieces: string[];
   /** None for a literal statement. */
   parameters: (number | string)[];
+  /** Only a script's statement has one. Its parameters have no types, and it may need objects of its own session. */
+  protocol?: Protocol;
 }
 
 export type BufferCounts = Pick<DatabaseCounters, "bufferHits" | "bufferReads">;
@@ -172,7 +176,16 @@ export interface Traits {
   planning: string;
 }
 
+/** Loads the user's set-up SQL and dumps. */
+export interface Restorer {
+  /** Writes the file to `path` as plain SQL, and checks it. Throws InputError with file and line. */
+  stage(file: InputFile, installs: Install[], path: string, signal: AbortSignal): Promise<void>;
+  /** `source` names the file in errors. */
+  restore(endpoint: Endpoint, path: string, source: string): Promise<void>;
+}
+
 export interface Engine {
+  restorer?: Restorer;
   dialect: Dialect;
   traits(effectiveSettings: Record<string, string>): Traits;
   /** Creates the cluster and tries its settings. Throws InputError with variant, file and line. */

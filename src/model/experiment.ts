@@ -1,4 +1,5 @@
 import type { BuildSpec } from "./build.js";
+import type { InputFile } from "./input-file.js";
 import type { Shard } from "./shard.js";
 
 export type Schedule = "sliced" | "isolated";
@@ -44,7 +45,7 @@ export interface VariantSpec {
   sweep: Record<string, string>;
 }
 
-export type OptionValue = boolean | number | string | number[] | string[];
+export type OptionValue = boolean | number | string | number[] | string[] | InputFile[];
 
 /** The part of an experiment that decides what the servers are asked to do. */
 export interface Workload {

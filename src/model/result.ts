@@ -13,7 +13,7 @@ export interface Ratio {
 }
 
 export interface Relative {
-  /** Above 1 is always better. */
+  /** "rate", or "latencyP50" under a fixed arrival rate. Above 1 is always better. */
   metric: string;
   /** Null if no round has a sample of both sides. */
   estimate: number | null;
@@ -38,6 +38,15 @@ export interface LatencySummary {
   max: number;
   /** Counts, one per entry of BUCKET_NAMES. */
   buckets: number[];
+}
+
+/** One statement of a script, over all rounds. */
+export interface StatementResult {
+  /** The script, the line, and the start of the SQL. */
+  label: string;
+  /** Returned or affected. */
+  rows: number;
+  latencyUs: LatencySummary;
 }
 
 /** One thing that differs between a variant and the baseline. */
@@ -68,6 +77,10 @@ export interface Result {
   /** Per iteration. */
   latencyUs: LatencySummary | null;
   latencyUsByKind: Partial<Record<StatementKind, LatencySummary>>;
+  /** Only for scripts. */
+  statements?: StatementResult[];
+  /** Only under a fixed arrival rate: iterations per second. `sla` then tells how many were achieved. */
+  offeredRate?: number;
   metrics: Record<string, number | null>;
   /** From measured reads. */
   io: "cached" | "io-bound" | null;

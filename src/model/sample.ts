@@ -58,6 +58,23 @@ export interface WriteRates {
   deleted: number | null;
 }
 
+/** Iterations per second under a fixed arrival rate, over all clients. */
+export interface ArrivalRates {
+  offered: number;
+  achieved: number;
+}
+
+/** What a script's statement returned in its first, seeded executions. */
+export interface Reads {
+  /** Its label. */
+  statement: string;
+  /** Whether it may well return other rows on the same server next time. */
+  doubtful: boolean;
+  /** For each execution: the number of rows, and a hash of their text that ignores their order. */
+  rows: number[];
+  digests: number[];
+}
+
 export interface MeasuredSample extends SampleKey {
   status: "ok";
   /** Operations per second. Usually ops / seconds, but `scan` reports the rate of one client. */
@@ -72,6 +89,8 @@ export interface MeasuredSample extends SampleKey {
   statements: StatementTotals[];
   series: Series[];
   writeRates: WriteRates | null;
+  arrivals?: ArrivalRates;
+  reads?: Reads[];
   counters: Counters | null;
   events: TimedEvent[];
   /** How often a working backend was seen in each wait event; "CPU" if it was not waiting. */

@@ -1,3 +1,5 @@
+import type { ScriptMix } from "./script.js";
+
 export type StatementKind = "query" | "insert" | "update" | "delete" | "other" | "connect" | "disconnect";
 
 /** A value in a statement, drawn afresh for each execution. Integers are exact up to 2^53. */
@@ -67,6 +69,8 @@ export interface Stream {
   /** Untimed SQL for the new connection. */
   setup?: string[];
   iteration: Choice[];
+  /** Runs in place of `iteration`, and counts one operation each time. */
+  script?: ScriptMix;
   /** The most iterations that it may do, warm-up included. */
   limit?: number;
   /** Iterations per second, evenly spaced. Otherwise it runs flat out. */

@@ -1,3 +1,4 @@
+import type { InputFile } from "./input-file.js";
 import type { Client, Value } from "./statement.js";
 
 /** Untimed SQL, such as creating a table. */
@@ -26,6 +27,18 @@ export interface CopyStep {
   chunks(): Iterable<Uint8Array>;
 }
 
+/** Runs the user's set-up SQL or dump. */
+export interface RestoreStep {
+  kind: "restore";
+  label: string;
+  file: InputFile;
+  /** The run's own copy of it, as plain SQL. */
+  stagedPath?: string;
+}
+
+/** Among a settle step's tables, stands for all that the database has. Only for servers that rqps starts. */
+export const EVERY_TABLE = "";
+
 /** Vacuums and analyzes the tables at once, checkpoints, and idles until `seconds` have passed in all. */
 export interface SettleStep {
   kind: "settle";
@@ -50,6 +63,10 @@ export interface TestStep {
   pinnable?: boolean;
   /** For one client: SQL that undoes its iterations, so many at a time. Neither clock nor counters include it. */
   reset?: { everyIterations: number; statements: string[] };
+  /** Iterations start at this fixed rate per second, over all clients, and latency counts from each intended start. */
+  arrivalRate?: number;
+  /** Before warm-up, a script's first client runs alone for a moment, and its rows are kept for comparison. */
+  readCheck?: "fresh-data" | "after-writes";
   /** Report the rate of one client, not the sum. */
   ratePerClient?: boolean;
   /** Rows per second that the paced streams should write, over all clients. */
@@ -58,4 +75,4 @@ export interface TestStep {
   countedTables?: string[];
 }
 
-export type Step = SqlStep | LoadStep | CopyStep | SettleStep | TestStep;
+export type Step = SqlStep | LoadStep | CopyStep | RestoreStep | SettleStep | TestStep;

@@ -1,15 +1,32 @@
 import type { Dialect } from "./dialect.js";
-import type { OptionValue, Schedule, Workload } from "./experiment.js";
+import type { OptionValue, Schedule, ServerSpec, Workload } from "./experiment.js";
 import type { Step } from "./step.js";
 import type { TestInfo } from "./test.js";
 
 /** A flag and file key that only some suites take. Giving it to another suite is an error. */
-export interface SuiteOption {
+export type SuiteOption = PlainOption | WordsOption;
+
+export interface PlainOption {
   /** The flag without its dashes, such as "write-rates". */
   key: string;
-  /** A `count` is a whole number from 1, a `duration` is in seconds, and a `boolean` has a `--no-` form. */
-  type: "boolean" | "count" | "counts" | "duration";
+  /** A `count` is a whole number from 1, a `duration` is in seconds, a `rate` is per second, and a `boolean` has a `--no-` form. */
+  type: "boolean" | "count" | "counts" | "duration" | "rate";
   help: string;
+}
+
+/** A flag that may be repeated, and whose words the suite reads itself. Commas have no meaning in them. */
+export interface WordsOption extends Omit<PlainOption, "type"> {
+  type: "words";
+  /** Stands for a word in the help. */
+  value: string;
+  /** The flag's short form. */
+  letter?: string;
+  /** Giving it makes `--suite` needless. */
+  choosesSuite?: boolean;
+  /** The flag adds to the experiment file's words, where others replace them. */
+  cumulative?: boolean;
+  /** Throws InputError. */
+  read(words: string[], pathOf: (word: string) => string): OptionValue;
 }
 
 export interface Preset {
@@ -53,6 +70,8 @@ export interface Suite {
   tests(options: Workload["options"], rows?: number): (TestInfo & { byDefault: boolean })[];
   /** Why the workload cannot run, each with its remedy. */
   problems(workload: Workload): string[];
+  /** Why it cannot run on this server, with the remedy; null if it can. */
+  refusal?(workload: Workload, server: ServerSpec): string | null;
   needs(workload: Workload): Needs;
   /** One round on a fresh server. Every dialect gets the same steps in the same order. */
   plan(workload: Workload, dialect: Dialect): Step[];

@@ -51,7 +51,7 @@ function readUpTo(path: string, limitBytes: number): Buffer | null {
   }
 }
 
-function explainFailure(error: unknown): string {
+export function explainFailure(error: unknown): string {
   switch (codeOf(error)) {
     case "ENOENT":
     case "ENOTDIR":
@@ -77,7 +77,7 @@ function decode(bytes: Buffer): string {
 }
 
 /** Without a byte order mark, UTF-16 shows in the zero half of its first, ASCII characters. */
-function utf16Encoding([a, b, c, d]: Buffer): "utf-16le" | "utf-16be" | null {
+export function utf16Encoding([a, b, c, d]: Buffer): "utf-16le" | "utf-16be" | null {
   if ((a === 0xff && b === 0xfe) || (a && b === 0 && c && d === 0)) return "utf-16le";
   if ((a === 0xfe && b === 0xff) || (a === 0 && b && c === 0 && d)) return "utf-16be";
   return null;

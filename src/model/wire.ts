@@ -22,6 +22,14 @@ export interface Encoder {
   encode(): number;
 }
 
+/** Is told of each result in a captured reply. Values are text. */
+export interface ResultListener {
+  columns(names: string[]): void;
+  row(values: (string | null)[]): void;
+  /** Also after a statement that has no columns. */
+  end(): void;
+}
+
 /** Follows the reply to one message, however it is cut into chunks. */
 export interface ReplyScanner {
   /** Rows returned, or else affected. */
@@ -31,7 +39,9 @@ export interface ReplyScanner {
   readonly inTransaction: boolean;
   /** The last row's text values, if the reply was captured. */
   readonly row: (string | null)[];
-  /** Call before sending. Capturing is for untimed lookups only. */
+  /** Only where scripts can run. */
+  listener?: ResultListener;
+  /** Call before sending. Capturing allocates, so it is only for replies whose values are needed. */
   expect(capture: boolean): void;
   /** Returns true when the reply is complete. */
   scan(chunk: Buffer, length: number): boolean;
@@ -51,6 +61,11 @@ export interface Wire {
     request: (message: Buffer) => Promise<void>,
     scanner: ReplyScanner,
   ): Promise<Encoder>;
+  /**
+   * Only where scripts can run: as pgbench sends a statement, with untyped parameters and results as text.
+   * A null `id` is the unnamed statement. With `parse`, each message prepares it afresh before it runs.
+   */
+  untyped?(parts: SqlPart[], id: number | null, parse: boolean): Encoder;
   /** The message that ends a session. */
   goodbye: Buffer;
   /** Errors that mean "roll back and try again". */

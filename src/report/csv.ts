@@ -26,9 +26,12 @@ const RELATIVE_FIELDS = ["low", "high", "verdict", "reason", "roundsToSettle", "
 const COLUMNS: Column[] = [
   ...FIELDS.map((field): Column => [field, (result) => result[field]]),
   ["baseline", (_, report) => report.baseline],
+  ["metric", ({ relative }) => relative?.metric],
   ["relative", ({ relative }) => relative?.estimate],
   ...RELATIVE_FIELDS.map((field): Column => [field, ({ relative }) => relative?.[field]]),
   ["io", ({ io }) => io],
+  ["offeredRate", ({ offeredRate }) => offeredRate],
+  ["achievedRate", ({ offeredRate, sla }) => offeredRate && sla?.achieved],
   ["slaTarget", ({ sla }) => sla?.target],
   ["slaAchieved", ({ sla }) => sla?.achieved],
   ["slaMet", ({ sla }) => sla?.met],

@@ -8,6 +8,7 @@ import type { Step, TestStep } from "../model/step.js";
 import type { RoundContext, RunContext } from "./context.js";
 import { Participant } from "./participant.js";
 import type { Contender } from "./preparation.js";
+import { restore } from "./restoring.js";
 import { leadingIterations, runTest, type WindowWrapper } from "./test-step.js";
 import { Trial } from "./trial.js";
 
@@ -40,6 +41,7 @@ async function runUntimed(
   else if (step.kind === "load")
     await server.load(step.table, Object.keys(step.columns), rowsToLoad(step, seed));
   else if (step.kind === "copy") await server.load(step.table, step.columns, step.chunks());
+  else if (step.kind === "restore") await restore(server, step);
   else {
     const start = performance.now();
     await server.settle(step.tables);

@@ -33,6 +33,8 @@ export function fixedRounds(rounds: number): Steering {
 
 function writes(step: Step): boolean {
   if (step.kind !== "test") return false;
+  // A script may write through any function that it calls.
+  if (step.clients.flat().some((stream) => stream.script)) return true;
   const statements = step.clients.flat().flatMap((stream) => stream.iteration.flat(2));
   return statements.some(({ kind }) => kind !== "query" && kind !== "other");
 }

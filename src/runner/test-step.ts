@@ -15,6 +15,8 @@ const LEAST_CATCH_UP_SECONDS = 5;
 export type WindowWrapper = (trials: Trial[], measure: () => Promise<void>) => Promise<void>;
 
 function iterationsToSettle({ clients }: TestStep): number {
+  const script = clients[0]?.[0]?.script;
+  if (script) return script.protocol === "prepared" ? EXECUTIONS_TO_SETTLE : 0;
   const choices = clients[0]?.flatMap((stream) => stream.iteration) ?? [];
   const prepared = choices.filter((choice) => choice[0]?.some(({ protocol }) => protocol === "prepared"));
   return EXECUTIONS_TO_SETTLE * Math.max(0, ...prepared.map((choice) => choice.length));
@@ -24,6 +26,7 @@ function iterationsToSettle({ clients }: TestStep): number {
 async function warmUp({ step, load }: Trial): Promise<number> {
   if (step.warmupSeconds === 0) return 0;
   const start = performance.now();
+  const before = [...load.iterations];
   await load.warm(step.warmupSeconds, null);
   const settled = iterationsToSettle(step);
   if (Math.min(...load.iterations) < settled) {
@@ -32,7 +35,9 @@ async function warmUp({ step, load }: Trial): Promise<number> {
       load.iterations.map(() => settled),
     );
   }
-  const iterations = load.iterations.reduce((sum, count) => sum + count, 0) / load.iterations.length;
+  const iterations =
+    load.iterations.reduce((sum, count, client) => sum + count - (before[client] ?? 0), 0) /
+    load.iterations.length;
   return (performance.now() - start) / 1000 / Math.max(1, iterations);
 }
 
@@ -67,6 +72,7 @@ export async function runTest(
   const { measured, evenAging } = (trials[0] as Trial).step;
 
   await inTurn((trial) => trial.connect());
+  await inTurn((trial) => trial.checkReads());
   let iterationSeconds = 0;
   await inTurn(async (trial) => {
     iterationSeconds = Math.max(iterationSeconds, await warmUp(trial));

@@ -8,7 +8,7 @@ const TEST_OVERHEAD_SECONDS = 0.03;
 const PRIOR_SECONDS = 5;
 
 function isUntimed(step: Step): boolean {
-  return step.kind === "load" || step.kind === "copy" || (step.kind === "test" && step.seconds === null);
+  return ["load", "copy", "restore"].includes(step.kind) || (step.kind === "test" && step.seconds === null);
 }
 
 /** The expected seconds of each step on one server. */

@@ -1,13 +1,14 @@
 import { StatementFailure } from "../driver/failure.js";
 import { Load } from "../driver/load.js";
-import { pacedSeconds } from "../driver/pacing.js";
 import type { Totals } from "../driver/protocol.js";
 import { exampleStatements } from "../driver/untimed.js";
 import type { Backends } from "../model/engine.js";
 import type { MeasuredSample, Sample, SampleKey, WriteRates } from "../model/sample.js";
+import { writes } from "../model/script.js";
 import { reconnects, type StatementKind } from "../model/statement.js";
 import type { TestStep } from "../model/step.js";
 import type { Warning } from "../model/warning.js";
+import { pacedSeconds } from "../workloads/rate.js";
 import { hasRunningServer } from "./attaching.js";
 import type { RoundContext } from "./context.js";
 import { Observer } from "./observer.js";
@@ -16,6 +17,7 @@ import type { Pinning } from "./pinning.js";
 
 /** Sizes and memory hardly change between rounds, so shorter samples take them in the first round only. */
 const LONG_SAMPLE_SECONDS = 1;
+const CHECKED_ITERATIONS_PER_SCRIPT = 20;
 
 function rowsOf({ statements }: Totals, kind: StatementKind): number {
   return statements.filter((totals) => totals.kind === kind).reduce((sum, { rows }) => sum + rows, 0);
@@ -90,6 +92,7 @@ export class Trial {
       endpoint: server.endpoint,
       step,
       seed: this.#seed,
+      runSeed: String(experiment.seed),
       timeoutSeconds: experiment.timeoutSeconds,
       remote: hasRunningServer(experiment),
       signal,
@@ -106,6 +109,17 @@ export class Trial {
 
   backends(): Promise<Backends | null> {
     return this.#participant.server.backends(this.load.sessionIds);
+  }
+
+  /** Every round asks for the same rows, so that a statement whose rows vary by themselves gives itself away. */
+  async checkReads(): Promise<void> {
+    const { readCheck, clients, warmupSeconds, label } = this.step;
+    const script = clients[0]?.[0]?.script;
+    if (!readCheck || !script) return;
+    // The user's own tables keep what a round wrote, so there the same keys could collide in the next.
+    const lasting = this.#participant.server.pid === null && writes(script);
+    const seed = `${lasting ? this.#context.seed : this.#context.experiment.seed}/${label}/${clients.length}/reads`;
+    await this.load.checkReads(warmupSeconds, CHECKED_ITERATIONS_PER_SCRIPT * script.scripts.length, seed);
   }
 
   /** One slice, which stops for the step's resets. `shared`: other servers are up. */
@@ -167,7 +181,14 @@ export class Trial {
       withSizes: this.#thorough,
       briefSessions: reconnects(step.clients),
     });
-    const examples = this.#context.round === 1 ? exampleStatements(step, this.#seed, totals.marks) : [];
+    const examples =
+      this.#context.round === 1
+        ? (totals.logged?.examples ?? exampleStatements(step, this.#seed, totals.marks))
+        : [];
+    const reads = totals.logged?.reads.map((read) => ({
+      ...read,
+      doubtful: read.doubtful || step.readCheck === "after-writes",
+    }));
     return {
       ...this.key,
       status: "ok",
@@ -179,6 +200,8 @@ export class Trial {
       statements,
       series,
       writeRates: this.#writeRates(totals),
+      ...(step.arrivalRate && { arrivals: { offered: step.arrivalRate, achieved: latency.count / seconds } }),
+      ...(reads && { reads }),
       ...observation,
       plans: examples.length > 0 ? await this.#participant.server.explain(examples) : [],
       pinnedCpu: this.#pinning?.cpu ?? null,

@@ -3,7 +3,8 @@ import { classic } from "./classic/index.js";
 import { connect } from "./connect/index.js";
 import { insert } from "./insert/index.js";
 import { micro } from "./micro/index.js";
+import { script } from "./script/index.js";
 import { wisconsin } from "./wisconsin/index.js";
 
 /** The first is the default. */
-export const SUITES: Suite[] = [micro, insert, classic, wisconsin, connect];
+export const SUITES: Suite[] = [micro, insert, classic, wisconsin, connect, script];

@@ -5,7 +5,16 @@ import type { Report, Result } from "../../model/result.js";
 import { formatSeconds, plural } from "../../model/units.js";
 import { headingRow, type Row, type Section, table } from "../document.js";
 import { formatList, formatMicroseconds, formatNumber, formatRatio, MISSING } from "../numbers.js";
-import { columnName, MARK_LEGEND, markedRatio, rivalsOf, type Slice, VERDICT_TONES } from "./slices.js";
+import {
+  columnName,
+  isPaced,
+  judgedFigure,
+  MARK_LEGEND,
+  markedRatio,
+  rivalsOf,
+  type Slice,
+  VERDICT_TONES,
+} from "./slices.js";
 
 const LONGEST_COLUMN_NAME = 10;
 
@@ -35,7 +44,7 @@ function groupMean({ groups }: Report, group: string, clients: number, variant: 
 }
 
 /** Differences that the user did not ask for are the same for every test, so they have a section of their own. */
-function explain({ evidence, sla }: Result): string[] {
+function explain({ evidence, sla, offeredRate }: Result): string[] {
   if (evidence === null) return [];
   const measured = evidence
     .filter(({ kind }) => kind !== "setting" && kind !== "build")
@@ -43,7 +52,9 @@ function explain({ evidence, sla }: Result): string[] {
   const asked = evidence.filter(({ kind, subject }) => kind === "setting" && subject !== UNASKED_SETTINGS);
   if (sla?.met === false) {
     measured.unshift(
-      `missed its SLA: wrote ${formatNumber(sla.achieved)} of ${formatNumber(sla.target)} rows/s`,
+      offeredRate
+        ? `missed the offered rate: achieved ${formatNumber(sla.achieved)} of ${formatNumber(sla.target)} a second`
+        : `missed its SLA: wrote ${formatNumber(sla.achieved)} of ${formatNumber(sla.target)} rows/s`,
     );
   }
   return [
@@ -59,8 +70,8 @@ function comparisonRow(test: string, baseline: Result | undefined, result: Resul
   return {
     cells: [
       test,
-      formatNumber(baseline?.rate),
-      formatNumber(result?.rate),
+      judgedFigure(baseline),
+      judgedFigure(result),
       verdict === "same" ? formatRatio(estimate) : { text: formatRatio(estimate), tone },
       low === null ? MISSING : `${formatRatio(low, 3)}–${formatRatio(high, 3)}`,
       { text: verdict, tone },
@@ -113,10 +124,13 @@ export function comparisonSection(
   );
   const rates = fitHeaders(names) ? names : ["baseline", "variant"];
   return {
-    title: `${variant} against ${report.baseline}${suffix}`,
+    title: `${variant} against ${report.baseline}${suffix}${isPaced(results) ? ", by median latency" : ""}`,
     rank: "results",
     blocks: [
-      table(["test", ...rates, "rQPS", "interval", "verdict", "server µs/op"], rows),
+      table(
+        ["test", ...rates, isPaced(results) ? "ratio" : "rQPS", "interval", "verdict", "server µs/op"],
+        rows,
+      ),
       { kind: "list", lines: unsureLines(results.filter((result) => result.variant === variant)) },
     ],
   };

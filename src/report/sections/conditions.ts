@@ -5,7 +5,8 @@ import type { Run, VariantInfo } from "../../model/run.js";
 import { formatSeconds, plural } from "../../model/units.js";
 import type { Section } from "../document.js";
 import { formatList, formatNumber, formatPercent } from "../numbers.js";
-import { describeData, unitsLine } from "./slices.js";
+import { describeScripts } from "./scripts.js";
+import { describeData, isPaced, unitsLine } from "./slices.js";
 
 function rivalPairs({ manifest: { variants } }: Run, report: Report): [VariantInfo, VariantInfo][] {
   const baseline = variants.find(({ name }) => name === report.baseline);
@@ -34,6 +35,7 @@ function methodLine({ manifest: { experiment, schedule }, samples }: Run): strin
       ? plural(clients[0] ?? 0, "client")
       : `${formatList(clients.map(String), Infinity)} clients`,
     ...(rows > 0 ? [describeData(experiment)] : []),
+    ...describeScripts(experiment),
     `seed ${seed}`,
   ];
   return `${parts.join(", ")}.`;
@@ -89,7 +91,7 @@ export function wideningLines(run: Run, report: Report): string[] {
 function statisticsLines(run: Run, report: Report): string[] {
   if (rivalPairs(run, report).length === 0) return [];
   return [
-    `rQPS is the rate over the baseline's: above 1 is faster. All intervals hold together with 95% confidence; the margin is ${formatPercent(report.margin)}.`,
+    `${isPaced(report.results) ? "At a fixed rate the verdict is on latency. The ratio is the baseline's median over the variant's" : "rQPS is the rate over the baseline's"}: above 1 is faster. All intervals hold together with 95% confidence; the margin is ${formatPercent(report.margin)}.`,
     ...wideningLines(run, report),
   ];
 }

@@ -7,6 +7,7 @@ import { comparisonSection, overviewSection, soloSection } from "./comparison.js
 import { conditionsSection, differenceSections } from "./conditions.js";
 import { insertStepSections, insertSummarySections } from "./insert.js";
 import { ioBoundSections } from "./metric-tables.js";
+import { arrivalSections, statementSections } from "./scripts.js";
 import { byClients, rivalsOf, type Slice } from "./slices.js";
 import { suiteSections } from "./suites.js";
 
@@ -37,6 +38,8 @@ function resultSections(suite: string, report: Report, slice: Slice): Section[] 
     ...(rivals.length === 0 ? [soloSection(report, slice)] : []),
     ...(rivals.length > 1 ? [overviewSection(report, slice)] : []),
     ...comparisons,
+    ...arrivalSections(slice),
+    ...statementSections(slice),
     ...ioBoundSections(report, slice),
   ];
 }

@@ -3,7 +3,7 @@ import type { Workload } from "../../model/experiment.js";
 import type { Report, Result, Verdict } from "../../model/result.js";
 import { plural } from "../../model/units.js";
 import type { Phrase, Tone } from "../document.js";
-import { formatRatio, MISSING } from "../numbers.js";
+import { formatMicroseconds, formatNumber, formatRatio, MISSING } from "../numbers.js";
 
 /** The results of one client count. */
 export interface Slice {
@@ -25,6 +25,16 @@ export function byClients({ results }: Pick<Report, "results">): Slice[] {
 /** Every variant but the baseline. */
 export function rivalsOf({ variants, baseline }: Report): string[] {
   return variants.map(({ name }) => name).filter((name) => name !== baseline);
+}
+
+/** Whether the load came at a fixed rate, so that verdicts are about latency. */
+export function isPaced(results: readonly (Result | undefined)[]): boolean {
+  return results.some((result) => result?.offeredRate !== undefined);
+}
+
+/** What the verdict is about. */
+export function judgedFigure(result: Result | undefined): string {
+  return isPaced([result]) ? formatMicroseconds(result?.latencyUs?.p50) : formatNumber(result?.rate);
 }
 
 export function columnName(index: number): string {

@@ -1,6 +1,7 @@
 // Mark Callaghan's sysbench microbenchmarks, on the OLTP table of Alexey Kopytov's sysbench.
 import type { Preset, Suite } from "../../model/suite.js";
 import type { TestInfo } from "../../model/test.js";
+import { RATE_OPTION } from "../rate.js";
 import {
   BEFORE_WRITES,
   FIRST_WRITES,
@@ -67,6 +68,7 @@ export const micro: Suite = {
   options: [
     { key: "prepared", type: "boolean", help: "use prepared statements, as published (the default)" },
     { key: "write-duration", type: "duration", help: "measured time of the write tests, if not --duration" },
+    RATE_OPTION,
   ],
   presets: [
     {

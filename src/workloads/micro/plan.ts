@@ -2,6 +2,7 @@ import type { Dialect, Table } from "../../model/dialect.js";
 import type { Workload } from "../../model/experiment.js";
 import type { Client } from "../../model/statement.js";
 import type { Step, TestStep } from "../../model/step.js";
+import { atRate } from "../rate.js";
 import { numberOption, settleStep, times, waitSeconds } from "../shared.js";
 import {
   BEFORE_WRITES,
@@ -79,17 +80,19 @@ function secondsOf(workload: Workload, micro: MicroTest): number {
 function measuredSteps(workload: Workload, tests: MicroTest[], suffix = ""): TestStep[] {
   const chosen = tests.filter((micro) => workload.tests.includes(nameOf(micro, suffix)));
   return chosen.flatMap((micro) =>
-    workload.clients.map((clients) => ({
-      kind: "test",
-      label: nameOf(micro, suffix),
-      measured: true,
-      clients: clientsOf(workload, micro, clients),
-      warmupSeconds: waitSeconds(workload, PUBLISHED_WARMUP_SECONDS),
-      seconds: secondsOf(workload, micro),
-      evenAging: FIRST_WRITES.includes(micro) && !workload.published,
-      pinnable: clients === 1 && !workload.published,
-      ratePerClient: micro.stem === "scan",
-    })),
+    workload.clients.map((clients) =>
+      atRate(workload, {
+        kind: "test",
+        label: nameOf(micro, suffix),
+        measured: true,
+        clients: clientsOf(workload, micro, clients),
+        warmupSeconds: waitSeconds(workload, PUBLISHED_WARMUP_SECONDS),
+        seconds: secondsOf(workload, micro),
+        evenAging: FIRST_WRITES.includes(micro) && !workload.published,
+        pinnable: clients === 1 && !workload.published,
+        ratePerClient: micro.stem === "scan",
+      }),
+    ),
   );
 }
 

@@ -34,15 +34,16 @@ function shapeOf(node: PlanNode): string {
 }
 
 async function explainOne(client: pg.Client, statement: ExampleStatement, name: string): Promise<Plan> {
-  const { label, pieces, parameters } = statement;
+  const { label, pieces, parameters, protocol } = statement;
   let target = pieces.map((piece, index) => (index === 0 ? piece : `$${index}${piece}`)).join("");
   if (parameters.length > 0) {
     const types = parameters.map((value) => (typeof value === "number" ? "bigint" : "varchar"));
     const values = parameters.map((value) => (typeof value === "number" ? value : pg.escapeLiteral(value)));
-    await client.query(`PREPARE ${name} (${types.join(", ")}) AS ${target}`);
+    await client.query(`PREPARE ${name} ${protocol ? "" : `(${types.join(", ")})`} AS ${target}`);
     target = `EXECUTE ${name} (${values.join(", ")})`;
   }
-  if (/^\s*execute\b/i.test(target)) await client.query(`EXPLAIN ${target};`.repeat(CUSTOM_PLANS));
+  if (/^\s*execute\b/i.test(target) && protocol !== "extended")
+    await client.query(`EXPLAIN ${target}\n;`.repeat(CUSTOM_PLANS));
   const json = await client.query<{ "QUERY PLAN": { Plan: PlanNode }[] }>(`EXPLAIN (FORMAT JSON) ${target}`);
   const text = await client.query<{ "QUERY PLAN": string }>(`EXPLAIN ${target}`);
   return {
@@ -58,15 +59,18 @@ export async function explainAll(sessions: Sessions, statements: ExampleStatemen
     .filter(({ pieces }) => HAS_PLAN.test(pieces.join("")))
     .filter(({ label }, index, all) => all.findIndex((other) => other.label === label) === index);
   const setupOf = ({ setup }: ExampleStatement): string => setup.join(";\n");
-  const plans: Plan[] = [];
+  const plans: (Plan | null)[] = [];
   for (const setup of new Set(chosen.map(setupOf))) {
     await sessions.briefly(async (client) => {
       await client.query(setup);
       for (const [index, statement] of chosen.entries()) {
-        if (setupOf(statement) === setup)
-          plans[index] = await explainOne(client, statement, `rqps_plan_${index}`);
+        if (setupOf(statement) !== setup) continue;
+        plans[index] = await explainOne(client, statement, `rqps_plan_${index}`).catch((error) => {
+          if (statement.protocol && error instanceof pg.DatabaseError) return null;
+          throw error;
+        });
       }
     });
   }
-  return plans;
+  return plans.filter((plan) => plan !== null);
 }

@@ -31,9 +31,10 @@ const SYNC = message("S");
 /** libpq describes the portal on every execution, so the server does the same work for us as for sysbench. */
 const AFTER_BIND = Buffer.concat([message("D", Buffer.from("P"), NUL), message("E", NUL, int32(0)), SYNC]);
 const BINARY_RESULTS = Buffer.concat([int16(1), int16(1)]);
+const TEXT_RESULTS = int16(0);
 
-function nameOf(id: number): Buffer {
-  return Buffer.from(`rqps${id}\0`);
+function nameOf(id: number | null): Buffer {
+  return id === null ? NUL : Buffer.from(`rqps${id}\0`);
 }
 
 function valuesOf(parts: SqlPart[]): ValueWriter[] {
@@ -56,22 +57,31 @@ export class QueryEncoder implements Encoder {
   }
 }
 
-export function parseMessage(parts: SqlPart[], id: number): Buffer {
+function parse(parts: SqlPart[], id: number | null, types: Buffer[]): Buffer {
   let position = 0;
   const sql = parts.map((part) => (typeof part === "string" ? part : `$${++position}`)).join("");
-  const types = valuesOf(parts).map((value) => int32(value.text ? VARCHAR_OID : BIGINT_OID));
-  return Buffer.concat([
-    message("P", nameOf(id), Buffer.from(sql), NUL, int16(types.length), ...types),
-    SYNC,
-  ]);
+  return message("P", nameOf(id), Buffer.from(sql), NUL, int16(types.length), ...types);
 }
 
-/** Runs a named statement with text parameters and binary results. */
+export function parseMessage(parts: SqlPart[], id: number): Buffer {
+  const types = valuesOf(parts).map((value) => int32(value.text ? VARCHAR_OID : BIGINT_OID));
+  return Buffer.concat([parse(parts, id, types), SYNC]);
+}
+
+export function untypedEncoder(parts: SqlPart[], id: number | null, parses: boolean): Encoder {
+  // An attempt that failed as it ran has left its name taken.
+  const close = id === null ? [] : [message("C", Buffer.from("S"), nameOf(id))];
+  return new BindEncoder(parts, id, TEXT_RESULTS, parses ? [...close, parse(parts, id, [])] : []);
+}
+
+/** Runs a prepared statement with text parameters, after any messages in `before`. */
 export class BindEncoder implements Encoder {
   readonly buffer: Buffer;
   readonly #template: Template;
+  readonly #bindAt: number;
 
-  constructor(parts: SqlPart[], id: number) {
+  constructor(parts: SqlPart[], id: number | null, results: Buffer = BINARY_RESULTS, before: Buffer[] = []) {
+    this.#bindAt = Buffer.concat(before).length;
     const values = valuesOf(parts);
     const parameters = values.flatMap((value): (Buffer | ValueWriter)[] => {
       if (!value.constant) return [value];
@@ -79,7 +89,7 @@ export class BindEncoder implements Encoder {
       return [int32(bytes.length), bytes];
     });
     const head = [message("B"), NUL, nameOf(id), int16(0), int16(values.length)];
-    this.#template = new Template([...head, ...parameters, BINARY_RESULTS, AFTER_BIND], 4);
+    this.#template = new Template([...before, ...head, ...parameters, results, AFTER_BIND], 4);
     this.buffer = this.#template.buffer;
   }
 
@@ -91,7 +101,7 @@ export class BindEncoder implements Encoder {
       putInt32(buffer, at, end - at - 4);
       at = append(buffer, end, glue[index] as Buffer);
     }
-    putInt32(buffer, 1, at - AFTER_BIND.length - 1);
+    putInt32(buffer, this.#bindAt + 1, at - this.#bindAt - AFTER_BIND.length - 1);
     return at;
   }
 }

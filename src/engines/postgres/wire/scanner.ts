@@ -1,6 +1,9 @@
-import type { ReplyScanner } from "../../../model/wire.js";
+import type { ReplyScanner, ResultListener } from "../../../model/wire.js";
 
 const HEADER_BYTES = 5;
+const ROW_DESCRIPTION = 0x54;
+/** What follows the name of each column: its table, type and format. */
+const COLUMN_BYTES = 18;
 const DATA_ROW = 0x44;
 const COMMAND_COMPLETE = 0x43;
 const ERROR_RESPONSE = 0x45;
@@ -36,6 +39,16 @@ function rowValues(buffer: Buffer, start: number): (string | null)[] {
   });
 }
 
+function columnNames(buffer: Buffer, start: number): string[] {
+  let at = start + 2;
+  return Array.from({ length: buffer.readUInt16BE(start) }, () => {
+    const end = buffer.indexOf(0, at);
+    const name = buffer.toString("utf8", at, end);
+    at = end + 1 + COLUMN_BYTES;
+    return name;
+  });
+}
+
 /** Steps from header to header, and reads only the few messages that say how a statement ended. */
 export class PostgresScanner implements ReplyScanner {
   rows = 0;
@@ -43,6 +56,7 @@ export class PostgresScanner implements ReplyScanner {
   errorMessage = "";
   inTransaction = false;
   row: (string | null)[] = [];
+  listener?: ResultListener;
 
   #capture = false;
   #complete = false;
@@ -79,20 +93,23 @@ export class PostgresScanner implements ReplyScanner {
   }
 
   #reads(type: number): boolean {
-    if (type === DATA_ROW) return this.#capture;
+    if (type === DATA_ROW || type === ROW_DESCRIPTION) return this.#capture;
     return type === COMMAND_COMPLETE || type === READY_FOR_QUERY || type === ERROR_RESPONSE;
   }
 
   #read(type: number, buffer: Buffer, start: number, end: number): void {
     if (type === COMMAND_COMPLETE) {
       if (this.rows === 0) this.rows = taggedRows(buffer, start, end);
+      if (this.#capture) this.listener?.end();
     } else if (type === READY_FOR_QUERY) {
       this.inTransaction = buffer[start] !== IDLE;
       this.#complete = true;
     } else if (type === DATA_ROW) {
       this.rows++;
       this.row = rowValues(buffer, start);
-    } else [this.errorCode, this.errorMessage] = errorOf(buffer, start, end);
+      this.listener?.row(this.row);
+    } else if (type === ROW_DESCRIPTION) this.listener?.columns(columnNames(buffer, start));
+    else [this.errorCode, this.errorMessage] = errorOf(buffer, start, end);
   }
 
   /** Continues the held message. Returns how much of the chunk it took. */

@@ -8,6 +8,7 @@ import {
   MICRO_METRICS,
   OWN_METRICS,
 } from "../../../analysis/index.js";
+import { scoreOf } from "../../../analysis/score.js";
 import { sum } from "../../../analysis/statistics.js";
 import { BUCKET_NAMES } from "../../../model/latency.js";
 import type { Difference, Evidence, Relative, Report, Result } from "../../../model/result.js";
@@ -22,6 +23,7 @@ import { type TimelineRound, timeline, withoutIdleEnds } from "./timeline.js";
 /** What one variant did in one test, whatever the baseline. */
 export interface Measured {
   result: Result | undefined;
+  /** What ratios are taken of: under a fixed arrival rate, the inverse of the median latency. */
   rates: { round: number; rate: number }[];
   failures: { round: number; reason: string }[];
   plans: Plan[];
@@ -94,7 +96,7 @@ function measured({ samples, failures }: Cell, result: Result | undefined): Meas
   );
   return {
     result: result && { ...result, relative: null, evidence: null },
-    rates: samples.map(({ round, rate }) => ({ round, rate })),
+    rates: samples.map((sample) => ({ round: sample.round, rate: scoreOf(sample) ?? 0 })),
     failures: failures.map(({ round, reason }) => ({ round, reason })),
     plans: samples.find(({ plans }) => plans.length > 0)?.plans ?? [],
     waits: [...waits].map(([event, seen]) => [event, sum(seen.map(([, count]) => count))]),

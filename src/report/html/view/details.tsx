@@ -70,7 +70,7 @@ function Throughput({ view, testCase }: CaseProps): VNode {
   return (
     <>
       <BarChart title={`Throughput, ${test.unit}/s`} bars={bars(({ result }) => result?.rate)} />
-      {variants.some(({ result }) => result?.sla) && (
+      {variants.some(({ result }) => result?.sla && !result.offeredRate) && (
         <BarChart title="Background inserts, rows/s" bars={bars(({ result }) => result?.metrics.ips)} />
       )}
     </>

@@ -2,7 +2,8 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { VERDICTS, type Verdict } from "../../../model/result.js";
 import { plural } from "../../../model/units.js";
-import { formatNumber, formatPercent, formatRatio } from "../../numbers.js";
+import { formatPercent, formatRatio } from "../../numbers.js";
+import { isPaced, judgedFigure } from "../../sections/slices.js";
 import type { Judgement } from "../data/page-data.js";
 import { type Arrangement, arrange, type Entry, ORDERS } from "./arrange.js";
 import { percent } from "./chart.js";
@@ -95,13 +96,18 @@ function TestRows({ view, entry, scale }: ViewProps & { entry: Entry; scale: Rat
             )}
             <td class="variant">
               {view.names[variant]}
-              {measured?.result?.sla?.met === false && <p class="note">✕ SLA missed</p>}
+              {measured?.result?.sla?.met === false && (
+                <p class="note">✕ {measured.result.offeredRate ? "rate" : "SLA"} missed</p>
+              )}
               {!!measured?.failures.length && (
                 <p class="note">✕ {plural(measured.failures.length, "round")} failed</p>
               )}
             </td>
-            <td class="rate" title={`${testCase.test.unit} per second`}>
-              {formatNumber(measured?.result?.rate)}
+            <td
+              class="rate"
+              title={isPaced([measured?.result]) ? "median latency" : `${testCase.test.unit} per second`}
+            >
+              {judgedFigure(measured?.result)}
             </td>
             <td class="interval">
               {view.names.length > 1 && (
@@ -139,7 +145,7 @@ function RatioText({ judgement: { estimate, low, high } }: { judgement: Judgemen
   );
 }
 
-function Head({ scale, compared }: { scale: RatioScale; compared: boolean }): VNode {
+function Head({ scale, compared, paced }: { scale: RatioScale; compared: boolean; paced: boolean }): VNode {
   return (
     <thead>
       <tr>
@@ -150,7 +156,7 @@ function Head({ scale, compared }: { scale: RatioScale; compared: boolean }): VN
           Variant
         </th>
         <th scope="col" class="rate">
-          Per second
+          {paced ? "Median latency" : "Per second"}
         </th>
         {compared && (
           <>
@@ -240,7 +246,11 @@ export function Results({ view, onBaseline }: ViewProps & { onBaseline: (variant
         )}
       </div>
       <table class="results">
-        <Head scale={scale} compared={compared} />
+        <Head
+          scale={scale}
+          compared={compared}
+          paced={isPaced(cases.flatMap((testCase) => testCase.variants.map(({ result }) => result)))}
+        />
         {entries.map((entry) => (
           <TestRows key={entry.testCase.index} view={view} entry={entry} scale={scale} />
         ))}

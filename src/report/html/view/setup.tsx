@@ -3,6 +3,7 @@ import type { Setting } from "../../../model/experiment.js";
 import type { VariantInfo } from "../../../model/run.js";
 import { formatBytes, plural } from "../../../model/units.js";
 import { MISSING } from "../../numbers.js";
+import { describeOption } from "../../sections/scripts.js";
 import { describeData } from "../../sections/slices.js";
 import type { PageData } from "../data/page-data.js";
 import { Facts, Grid, Row } from "./controls.js";
@@ -21,7 +22,9 @@ function pinning({ pinned }: PageData): string {
 function Method({ view: { data, comparison } }: ViewProps): VNode | null {
   const { experiment, schedule } = data.manifest;
   if (!experiment) return null;
-  const options = Object.entries(experiment.options).map(([name, value]) => `${name}=${value}`);
+  const options = Object.entries(experiment.options).map(
+    ([name, value]) => `${name}=${describeOption(value)}`,
+  );
   return (
     <div class="stack">
       <h3>Workload</h3>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Result } from "../../../model/result.js";
 import { type Phrase, type Section, type Table, textOf } from "../../document.js";
+import { arrivalSections, statementSections } from "../../sections/scripts.js";
 import { byClients } from "../../sections/slices.js";
 import { suiteSections } from "../../sections/suites.js";
 import { Grid, Row } from "./controls.js";
@@ -57,9 +58,11 @@ function Part({ section: { title, blocks } }: { section: Section }): VNode {
 /** The tables that a suite adds to the text report. */
 export function SuiteTables({ view }: ViewProps): VNode | null {
   const { suite } = view.data.manifest;
-  const sections = byClients({ results: resultsOf(view) }).flatMap((slice) =>
-    suiteSections(suite, slice, view.names[view.baseline] ?? "", Infinity),
-  );
+  const sections = byClients({ results: resultsOf(view) }).flatMap((slice) => [
+    ...suiteSections(suite, slice, view.names[view.baseline] ?? "", Infinity),
+    ...arrivalSections(slice),
+    ...statementSections(slice),
+  ]);
   if (sections.length === 0) return null;
   return (
     <section class="card" id="suite-tables">

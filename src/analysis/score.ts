@@ -1,0 +1,25 @@
+// The figure that a verdict is about: the rate, or under a fixed arrival rate the median latency.
+import type { MeasuredSample } from "../model/sample.js";
+import { summariseLatency } from "./latency-summary.js";
+
+/** Decoding a histogram is slow, and each baseline asks again. */
+const medians = new WeakMap<MeasuredSample, number>();
+
+export function metricOf(samples: readonly MeasuredSample[]): "rate" | "latencyP50" {
+  return samples.some(({ arrivals }) => arrivals) ? "latencyP50" : "rate";
+}
+
+/** Higher is always better. Null if the sample has nothing to compare. */
+export function scoreOf(sample: MeasuredSample): number | null {
+  const { arrivals, latency, rate } = sample;
+  if (!arrivals) return rate > 0 ? rate : null;
+  if (!latency) return null;
+  const median = medians.get(sample) ?? summariseLatency([latency]).p50;
+  medians.set(sample, median);
+  return median > 0 ? 1 / median : null;
+}
+
+/** A second opinion under a fixed rate: stalls and a mix's rarer scripts move the mean, but not the median. */
+export function meanScoreOf({ arrivals, latency }: MeasuredSample): number | null {
+  return arrivals && latency && latency.sumUs > 0 ? latency.count / latency.sumUs : null;
+}

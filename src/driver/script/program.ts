@@ -1,0 +1,197 @@
+import { basename } from "node:path";
+import type { Command, Script, ScriptMix } from "../../model/script.js";
+import type { ReplyScanner } from "../../model/wire.js";
+import { StatementFailure } from "../failure.js";
+import type { Program } from "../program.js";
+import { Random } from "../random.js";
+import { ScriptError, Variables } from "./cell.js";
+import { compileExpression, type Evaluate } from "./evaluate.js";
+import { ReadLog, Results } from "./results.js";
+import { type Connection, ScriptStatement } from "./statement.js";
+
+const NO_PAUSE = -1;
+
+/** Returns the statement to send, or null once it has done its work without the server. */
+type Instruction = () => ScriptStatement | null;
+
+interface ReadyScript extends Script {
+  instructions: Instruction[];
+}
+
+export interface ScriptParts extends Pick<Connection, "wire" | "tallyOf"> {
+  scanner: ReplyScanner;
+  random: Random;
+  /** From 0. */
+  client: number;
+  /** The same for all clients, variants and rounds. */
+  runSeed: string;
+  /** What the mix's `scaleQuery` gave. */
+  scale: string | null;
+}
+
+/** Whether an iteration may have to wait for something other than a reply. */
+export function mayPause({ scripts }: ScriptMix): boolean {
+  return scripts.some(({ commands }) => {
+    let skippableUpTo = 0;
+    const alwaysSends = commands.some((command, index) => {
+      if ("target" in command) skippableUpTo = Math.max(skippableUpTo, command.target);
+      return command.kind === "sql" && index >= skippableUpTo;
+    });
+    return !alwaysSends || commands.some(({ kind }) => kind === "sleep");
+  });
+}
+
+function firstVariables(mix: ScriptMix, { client, runSeed, scale }: ScriptParts): Variables {
+  const variables = new Variables();
+  const seeds = new Random(`${runSeed}/variables`);
+  const given = {
+    client_id: String(client),
+    default_seed: String(seeds.below(2 ** 53)),
+    random_seed: String(seeds.below(2 ** 53)),
+    ...mix.variables,
+    ...(scale !== null && { scale }),
+  };
+  for (const [name, text] of Object.entries(given)) {
+    const cell = variables.cell(name);
+    // Integers get their type now, which spares each use a conversion.
+    if (/^(0|-?[1-9]\d{0,17})$/.test(text)) cell.parse(text);
+    else cell.setText(text);
+  }
+  return variables;
+}
+
+/** Runs a mix's scripts on one connection, from one statement or pause to the next. */
+export class ScriptProgram implements Program {
+  /** Once `next` has given null: how long to wait before asking again, or below 0 if the script is over. */
+  pauseMs = NO_PAUSE;
+  /** Whether the reply to the last statement must be read. */
+  captures = false;
+  readonly log = new ReadLog();
+
+  readonly #random: Random;
+  readonly #scanner: ReplyScanner;
+  readonly #connection: Connection;
+  readonly #results = new Results();
+  readonly #scripts: ReadyScript[];
+  readonly #totalWeight: number;
+  #script: ReadyScript;
+  #position = 0;
+  /** The command that is running, for errors. */
+  #running = 0;
+  #sent: ScriptStatement | null = null;
+  #statements = 0;
+  #logged = 0;
+
+  constructor(mix: ScriptMix, parts: ScriptParts) {
+    const { wire, tallyOf, random, scanner } = parts;
+    this.#random = random;
+    this.#scanner = scanner;
+    scanner.listener = this.#results;
+    this.#connection = { wire, tallyOf, protocol: mix.protocol, variables: firstVariables(mix, parts) };
+    this.#scripts = mix.scripts.map((script) => ({
+      ...script,
+      instructions: script.commands.map((command) => this.#compile(command)),
+    }));
+    this.#totalWeight = mix.scripts.reduce((sum, { weight }) => sum + weight, 0);
+    this.#script = this.#scripts[0] as ReadyScript;
+  }
+
+  /** While it is on, replies go to `log`, and the scripts take turns whatever their weights. */
+  set logging(on: boolean) {
+    this.#results.digesting = on;
+  }
+
+  /** Draws the script of a new iteration. A retry keeps it, so that conflicts do not change the mix. */
+  choose(): void {
+    const scripts = this.#scripts;
+    if (scripts.length === 1) return;
+    let index = 0;
+    if (this.#results.digesting) index = this.#logged++ % scripts.length;
+    else {
+      let rest = this.#random.below(this.#totalWeight);
+      for (; rest >= (scripts[index] as ReadyScript).weight; index++)
+        rest -= (scripts[index] as ReadyScript).weight;
+    }
+    this.#script = scripts[index] as ReadyScript;
+  }
+
+  restart(): void {
+    this.#position = 0;
+    this.#sent = null;
+  }
+
+  next(): ScriptStatement | null {
+    try {
+      if (this.#sent) this.#takeReply(this.#sent);
+      this.#sent = this.#advance();
+      return this.#sent;
+    } catch (error) {
+      if (!(error instanceof ScriptError)) throw error;
+      const { source, commands } = this.#script;
+      throw new StatementFailure(
+        "script",
+        `${basename(source)}:${commands[this.#running]?.line}: ${error.message}`,
+      );
+    }
+  }
+
+  #takeReply(sent: ScriptStatement): void {
+    sent.succeeded();
+    if (!this.captures) return;
+    if (this.#results.digesting) this.log.add(sent, this.#results);
+    if (sent.command.store) this.#results.store(sent.command.store, this.#connection.variables);
+  }
+
+  #advance(): ScriptStatement | null {
+    const { instructions } = this.#script;
+    this.pauseMs = NO_PAUSE;
+    while (this.#position < instructions.length) {
+      this.#running = this.#position++;
+      const statement = (instructions[this.#running] as Instruction)();
+      if (statement !== null || this.pauseMs >= 0) return statement;
+    }
+    if (this.#scanner.inTransaction)
+      throw new ScriptError("the script ends within a transaction. Add COMMIT");
+    return null;
+  }
+
+  #compile(command: Command): Instruction {
+    const { variables } = this.#connection;
+    const compile = (expression: Parameters<typeof compileExpression>[0]): Evaluate =>
+      compileExpression(expression, variables, this.#random);
+    switch (command.kind) {
+      case "sql": {
+        const statement = new ScriptStatement(command, this.#statements++, this.#connection);
+        return () => {
+          statement.makeReady();
+          this.captures = command.store !== null || this.#results.digesting;
+          if (this.captures) this.#results.clear();
+          return statement;
+        };
+      }
+      case "set": {
+        const [cell, value] = [variables.cell(command.variable), compile(command.value)];
+        return () => {
+          cell.copy(value());
+          return null;
+        };
+      }
+      case "sleep": {
+        const amount = compile(command.amount);
+        return () => {
+          const units = Math.trunc(amount().asDouble());
+          if (!Number.isFinite(units)) throw new ScriptError(`cannot sleep for ${units}`);
+          this.pauseMs = Math.max(0, units) * command.unitMs;
+          return null;
+        };
+      }
+      default: {
+        const condition = command.kind === "branch" ? compile(command.condition) : null;
+        return () => {
+          if (!condition?.().truth) this.#position = command.target;
+          return null;
+        };
+      }
+    }
+  }
+}

@@ -1,0 +1,101 @@
+// Files that an experiment names, recorded so that a run can be resumed and merged.
+import { createHash } from "node:crypto";
+import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "./errors.js";
+import { redact } from "./secrets.js";
+import { explainFailure, readTextFile } from "./text-file.js";
+import { KB, MB } from "./units.js";
+
+/** Up to here a file is read whole; a larger one is streamed, and recorded by its hash alone. */
+export const SMALL_FILE_BYTES = 256 * KB;
+const SQL_PASSWORD = /\b(password|identified\s+by)\s+e?['$]/i;
+const TAR_MAGIC_AT = 257;
+
+export interface InputFile {
+  path: string;
+  /** `archive` is any of pg_dump's formats that pg_restore reads. */
+  format: "text" | "large-text" | "gzip" | "archive";
+  bytes: number;
+  /** Of a small text file's decoded text, so that line endings make no difference; otherwise of the bytes. */
+  sha256: string;
+  /** Null if it is large or may hold a password. Then the file itself must still be there. */
+  text: string | null;
+  /** A script's share of a mix. */
+  weight?: number;
+}
+
+function* chunksOf(path: string, size: number): Generator<Buffer> {
+  const fd = openSync(path, "r");
+  try {
+    const buffer = Buffer.allocUnsafe(size);
+    for (let count = readSync(fd, buffer); count > 0; count = readSync(fd, buffer))
+      yield buffer.subarray(0, count);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function headOf(path: string): Buffer {
+  const [head = Buffer.alloc(0)] = chunksOf(path, 4 * KB);
+  return head;
+}
+
+/** A small text file. `what` names its role in errors. */
+export function recordText(path: string, what: string): InputFile {
+  const text = readTextFile(path, SMALL_FILE_BYTES, what);
+  const secret = SQL_PASSWORD.test(text) || redact(text) !== text;
+  const sha256 = createHash("sha256").update(text).digest("hex");
+  return { path, format: "text", bytes: Buffer.byteLength(text), sha256, text: secret ? null : text };
+}
+
+function recordByHash(path: string, format: InputFile["format"], members = [path]): InputFile {
+  const hash = createHash("sha256");
+  let bytes = 0;
+  for (const member of members) {
+    for (const chunk of chunksOf(member, MB)) {
+      hash.update(chunk);
+      bytes += chunk.length;
+    }
+  }
+  return { path, format, bytes, sha256: hash.digest("hex"), text: null };
+}
+
+/** SQL of any size, gzipped or not, or a pg_dump archive. */
+export function recordSql(path: string, what: string): InputFile {
+  try {
+    const stats = statSync(path);
+    const names = stats.isDirectory() ? readdirSync(path).sort() : [];
+    if (names.includes("toc.dat"))
+      return recordByHash(
+        path,
+        "archive",
+        names.map((name) => join(path, name)),
+      );
+    if (!stats.isFile()) return recordText(path, what);
+    const head = headOf(path).toString("latin1");
+    if (head.startsWith("PGDMP") || head.startsWith("ustar\0", TAR_MAGIC_AT))
+      return recordByHash(path, "archive");
+    if (head.startsWith("\x1f\x8b")) return recordByHash(path, "gzip");
+    return stats.size > SMALL_FILE_BYTES ? recordByHash(path, "large-text") : recordText(path, what);
+  } catch (error) {
+    throw error instanceof InputError
+      ? error
+      : new InputError(`The ${what} ${path} ${explainFailure(error)}`);
+  }
+}
+
+/** Throws InputError unless the file is as it was recorded. */
+export function checkUnchanged({ path, sha256 }: InputFile, what: string): void {
+  if (recordSql(path, what).sha256 === sha256) return;
+  throw new InputError(
+    `The ${what} ${path} has changed since the run began. Put the old one back, or start a new run.`,
+  );
+}
+
+/** Of a file in the `text` format. */
+export function textOf(file: InputFile, what: string): string {
+  if (file.text !== null) return file.text;
+  checkUnchanged(file, what);
+  return readTextFile(file.path, SMALL_FILE_BYTES, what);
+}

@@ -1,0 +1,67 @@
+// A pgbench script, parsed. It is plain data, so that it can be sent to the client threads.
+
+export const PROTOCOLS = ["prepared", "extended", "simple"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+/** Operators are calls too, named by their sign or keyword. `case` takes condition and result in turn, then the default. */
+export type Expression =
+  | { kind: "null" }
+  | { kind: "boolean"; value: boolean }
+  | { kind: "integer"; value: bigint }
+  | { kind: "double"; value: number }
+  | { kind: "variable"; name: string }
+  | { kind: "call"; name: string; operands: Expression[] };
+
+export interface Reference {
+  variable: string;
+  quoted: boolean;
+  /** It may not be a variable at all, as in 'HH24:MI'. While it has no value it stays as it is written. */
+  optional: boolean;
+}
+
+export interface SqlCommand {
+  kind: "sql";
+  /** Unique among a run's scripts. */
+  label: string;
+  effect: "query" | "insert" | "update" | "delete" | "other";
+  parts: (string | Reference)[];
+  /** Whether `\;` joins several statements in it. */
+  compound: boolean;
+  /** `gset` takes the only row of the last result, and `aset` the last row of each. */
+  store: { mode: "gset" | "aset"; prefix: string } | null;
+}
+
+/** `\if` and its kin become jumps to a command's index. A `branch` jumps if its condition is false. */
+export type Command = { line: number } & (
+  | SqlCommand
+  | { kind: "set"; variable: string; value: Expression }
+  | { kind: "sleep"; amount: Expression; unitMs: number }
+  | { kind: "branch"; condition: Expression; target: number }
+  | { kind: "jump"; target: number }
+);
+
+export interface Script {
+  /** The file, for messages. */
+  source: string;
+  weight: number;
+  commands: Command[];
+}
+
+/** What a stream runs in place of fixed statements. Each iteration draws one script by weight. */
+export interface ScriptMix {
+  scripts: Script[];
+  protocol: Protocol;
+  /** They override the automatic ones. */
+  variables: Record<string, string>;
+  /** Untimed SQL whose value is `:scale`, if that depends on the tables. */
+  scaleQuery: string | null;
+}
+
+export function statementsOf({ scripts }: ScriptMix): SqlCommand[] {
+  return scripts.flatMap(({ commands }) => commands.filter((command) => command.kind === "sql"));
+}
+
+/** As far as its text shows: a function that it calls may write too. */
+export function writes(mix: ScriptMix): boolean {
+  return statementsOf(mix).some(({ effect }) => effect !== "query" && effect !== "other");
+}
