@@ -158,10 +158,8 @@ export class MysqlScanner implements ReplyScanner {
       this.#giveUp();
       return;
     }
-    const number = payload.readUInt16LE(1);
-    if (number === PROGRESS) return;
-    this.errorCode = String(number);
-    this.errorMessage = payload.toString("utf8", payload[3] === SQLSTATE_MARK ? 9 : 3);
+    if (payload.readUInt16LE(1) === PROGRESS) return;
+    [this.errorCode, this.errorMessage] = errorOf(payload);
     this.#complete = true;
   }
 
@@ -188,4 +186,8 @@ export class MysqlScanner implements ReplyScanner {
     this.errorMessage = "the reply is not in the MySQL protocol";
     this.#complete = true;
   }
+}
+
+export function errorOf(payload: Buffer): [code: string, message: string] {
+  return [String(payload.readUInt16LE(1)), payload.toString("utf8", payload[3] === SQLSTATE_MARK ? 9 : 3)];
 }
