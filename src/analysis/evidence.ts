@@ -95,6 +95,8 @@ function eventEvidence(baseline: Cell, variant: Cell): Evidence[] {
 
 /** What was measured to differ. A changed plan comes first, since it explains the rest. */
 export function measuredEvidence(baseline: Cell, variant: Cell, pairs: readonly Pair[]): Evidence[] {
+  // Each engine has its own words for plans, waits and events, which therefore always differ.
+  if (baseline.variant.engine !== variant.variant.engine) return costEvidence(pairs);
   return [
     ...planEvidence(baseline, variant),
     ...costEvidence(pairs),

@@ -1,6 +1,7 @@
 // Everything that can go wrong with the input, found before any data is loaded.
 import { join } from "node:path";
 import { ENGINES } from "../engines/index.js";
+import { unequalEngineWarnings } from "../engines/traits.js";
 import { resolveInstalls } from "../installs/index.js";
 import type { Account, Cluster } from "../model/engine.js";
 import { InputError } from "../model/errors.js";
@@ -88,7 +89,11 @@ async function prepareContenders(
       const built = await prepareBuilt(install, layout, (binaries) =>
         engine.prepare({ ...common, variant, install: binaries, directory, memoryBytes, onSpawn }),
       );
-      contenders.push({ name: variant.name, ...built, steps: suite.plan(experiment, engine.dialect) });
+      contenders.push({
+        name: variant.name,
+        ...built,
+        steps: suite.plan(experiment, built.cluster.dialect ?? engine.dialect),
+      });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(...error.problems);
@@ -121,7 +126,7 @@ function chooseSchedule({ schedule }: Experiment, clusters: Cluster[], needs: Ne
   );
   if (schedule === "isolated" || wanted <= available) return schedule;
   throw new InputError(
-    `The sliced schedule keeps all servers up, which takes ${formatBytes(wanted)} of memory, but ${formatBytes(available)} is available. Use --schedule isolated, or lower shared_buffers.`,
+    `The sliced schedule keeps all servers up, which takes ${formatBytes(wanted)} of memory, but ${formatBytes(available)} is available. Use --schedule isolated, or lower the buffer pools.`,
   );
 }
 
@@ -175,6 +180,10 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
       attached.size === 0 &&
       !experiment.ioBound &&
       memoryToCache(clusters, needs, schedule) <= availableMemoryBytes(),
-    warnings: [...warnings, ...contenders.flatMap(({ cluster }) => cluster.warnings)],
+    warnings: [
+      ...unequalEngineWarnings(contenders.map(({ cluster }) => cluster.info)),
+      ...warnings,
+      ...contenders.flatMap(({ cluster }) => cluster.warnings),
+    ],
   };
 }

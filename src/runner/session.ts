@@ -84,7 +84,9 @@ export async function record(
   try {
     prepared.neighbours.watch((warning) => recording.warn(warning));
     const pinnable = prepared.contenders[0]?.steps.some((step) => step.kind === "test" && step.pinnable);
-    const pinning = pinnable && prepared.cached ? await Pinning.of(threads.dedicated()) : null;
+    // Pinning speeds a server up, so it is for all variants or for none.
+    const allCan = prepared.contenders.every(({ cluster }) => cluster.namesBackends);
+    const pinning = pinnable && allCan && prepared.cached ? await Pinning.of(threads.dedicated()) : null;
     reachedEnd = await runRounds(
       { experiment, threads, pinning, host, signal },
       prepared,

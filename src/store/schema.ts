@@ -37,6 +37,7 @@ const setting: z.ZodType<Setting> = z.object({
   source: openName<Setting["source"]>(),
   file: text.optional(),
   line: number.optional(),
+  group: text.optional(),
 });
 
 const build: z.ZodType<BuildSpec> = z.object({
