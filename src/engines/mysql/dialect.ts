@@ -35,8 +35,6 @@ function partitioning({ partitions, primaryKey }: Table): string {
 export function mysqlDialect(storage: StorageEngine): Dialect {
   return {
     createTable(table): string[] {
-      // MyRocks has no temporary tables.
-      const engine = table.temporary ? "InnoDB" : storage;
       const parts = table.columns.map(columnDefinition);
       if (table.primaryKey) parts.push(`PRIMARY KEY (${table.primaryKey})`);
       // MyRocks has no temporary tables.
