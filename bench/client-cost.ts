@@ -6,8 +6,8 @@ import { micro } from "../dist/workloads/micro/index.js";
 import { Shapes } from "../dist/workloads/micro/shapes.js";
 import { times } from "../dist/workloads/shared.js";
 import { lockTable, type PeerStatement, pgbench, pgbenchScript, sysbench } from "./peers.js";
-import { type Gate, medianRatio, takeTurns } from "./turns.js";
 import { median, rqpsTurn, type Stage, type Turn } from "./stage.js";
+import { type Gate, medianRatio, takeTurns } from "./turns.js";
 
 const ROWS = 200_000;
 const MATCH_SECONDS = 4;
@@ -53,7 +53,10 @@ export async function benchClientCost(stage: Stage, repeats: number): Promise<vo
     for (const count of CLIENT_COUNTS) {
       const clients = times(count, (): Client => [{ of: "ops", headline: true, iteration: [choice] }]);
       const statement = forPeers(choice);
-      const peers = [await pgbench(stage, pgbenchScript(statement), count), await sysbench(stage, statement, count)];
+      const peers = [
+        await pgbench(stage, pgbenchScript(statement), count),
+        await sysbench(stage, statement, count),
+      ];
       const closeGate = (): Promise<Gate> => lockTable(stage, "sbtest1");
       await rqpsTurn(stage, clients, COMPILE_SECONDS);
       const matches: Turn[][] = [];

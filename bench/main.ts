@@ -2,11 +2,15 @@
 import { parseArgs } from "node:util";
 import { benchClientCost } from "./client-cost.js";
 import { benchInsertCost } from "./insert-cost.js";
+import { benchMemory } from "./memory.js";
+import { benchProbes } from "./probes.js";
 import { onStage, type Stage } from "./stage.js";
 
 const PARTS: Record<string, (stage: Stage, repeats: number) => Promise<void>> = {
   client: benchClientCost,
   insert: benchInsertCost,
+  probes: benchProbes,
+  memory: benchMemory,
 };
 
 const { values, positionals } = parseArgs({

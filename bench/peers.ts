@@ -76,7 +76,14 @@ export async function sysbench(stage: Stage, statement: PeerStatement, clients: 
   );
   return {
     program: "sysbench",
-    args: (seconds) => [file, "--db-driver=pgsql", ...login, `--threads=${clients}`, `--time=${seconds}`, "run"],
+    args: (seconds) => [
+      file,
+      "--db-driver=pgsql",
+      ...login,
+      `--threads=${clients}`,
+      `--time=${seconds}`,
+      "run",
+    ],
     env: environment(stage),
     count: /queries: +(\d+)/,
   };
@@ -88,7 +95,9 @@ export async function lockTable({ server }: Stage, table: string): Promise<Gate>
   await client.connect();
   const connected = async (): Promise<number> => {
     await client.query("SELECT pg_stat_clear_snapshot()");
-    const { rows } = await client.query("SELECT count(*) FROM pg_stat_activity WHERE application_name = $1", [PEER_NAME]);
+    const { rows } = await client.query("SELECT count(*) FROM pg_stat_activity WHERE application_name = $1", [
+      PEER_NAME,
+    ]);
     return Number(rows[0].count);
   };
   await client.query(`BEGIN; LOCK TABLE ${table}`);

@@ -51,7 +51,11 @@ export async function onStage(use: (stage: Stage) => Promise<void>): Promise<voi
   }
 }
 
-export async function openLoad({ server, threads }: Stage, clients: Client[], seconds: number): Promise<Load> {
+export async function openLoad(
+  { server, threads }: Stage,
+  clients: Client[],
+  seconds: number,
+): Promise<Load> {
   const load = new Load(threads.forClients(clients.length), {
     endpoint: server.endpoint,
     step: { kind: "test", label: "bench", measured: true, clients, warmupSeconds: 0, seconds },

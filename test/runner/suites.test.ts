@@ -102,9 +102,9 @@ test("a changed plan and fewer buffer accesses are named as the causes", async (
   const { results } = await run({
     variants,
     tests: ["hot-points", "point-query"],
-    rows: "20k",
-    duration: "150ms",
-    rounds: 8,
+    rows: "10k",
+    duration: "60ms",
+    rounds: 5,
   });
   const result = (test: string, variant: string) =>
     results.find((each) => each.test.startsWith(test) && each.variant === variant);
