@@ -1,5 +1,7 @@
 export { analyse } from "./analysis/index.js";
+export { type BisectOptions, bisect } from "./api/bisect.js";
 export {
+  type BuildOptions,
   type ExperimentOptions,
   type FinishedRun,
   forecastExperiment,
@@ -12,6 +14,7 @@ export {
   type SettingValue,
   type VariantOptions,
 } from "./api/experiment.js";
+export type { Bisection } from "./model/bisection.js";
 export { InputError, RunError } from "./model/errors.js";
 export type { Forecast, RunEvent } from "./model/event.js";
 export type { Experiment, VariantSpec } from "./model/experiment.js";
@@ -20,7 +23,9 @@ export type { Run, RunManifest } from "./model/run.js";
 export type { Sample } from "./model/sample.js";
 export type { Warning } from "./model/warning.js";
 export type { Finding } from "./probes/health.js";
+export { renderBisection } from "./report/bisection.js";
 export { FORMATS, type Format, render } from "./report/index.js";
 export { examineMachine } from "./runner/doctor.js";
 export { loadRun } from "./store/index.js";
+export { resumeBisection } from "./studies/bisect/index.js";
 export { type Calibration, calibrate } from "./studies/calibration.js";

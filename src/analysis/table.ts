@@ -12,7 +12,8 @@ export interface Comparison extends Judgement {
 
 /** The first round after which a verdict may have decided whether more followed. Null if none did. */
 export function firstLookOf({ experiment }: Pick<RunManifest, "experiment">): number | null {
-  return experiment?.budgetSeconds === undefined ? null : Math.max(FEWEST_ROUNDS, experiment.rounds);
+  const isSteered = experiment && (experiment.sequential || experiment.budgetSeconds !== undefined);
+  return isSteered ? Math.max(FEWEST_ROUNDS, experiment.rounds) : null;
 }
 
 function secondsPerRound(row: readonly Cell[]): number | null {

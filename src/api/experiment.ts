@@ -21,9 +21,25 @@ export type Quantity = number | string;
 
 export type SettingValue = string | number | boolean;
 
+/** The keys of a variant's `build`. At the top level they hold for every build. */
+export interface BuildOptions {
+  source?: string;
+  ref?: string;
+  patches?: string | string[];
+  cc?: string;
+  cflags?: string | string[];
+  ldflags?: string | string[];
+  configure?: string | string[];
+  assertions?: boolean;
+  contrib?: string | string[];
+  system?: "autoconf" | "meson";
+}
+
 export interface VariantOptions {
   /** As on the command line, such as "pg@18+jit=off". */
-  server: string;
+  server?: string;
+  /** In place of `server`. */
+  build?: BuildOptions;
   name?: string;
   /** The path of an overlay in postgresql.conf syntax. */
   config?: string;
@@ -32,7 +48,7 @@ export interface VariantOptions {
 }
 
 /** The keys of an experiment file. */
-export interface ExperimentOptions {
+export interface ExperimentOptions extends BuildOptions {
   /** An experiment file, which the other options override. */
   file?: string;
   /** The first is the baseline. */
@@ -56,6 +72,10 @@ export interface ExperimentOptions {
   timeout?: Quantity;
   ioBound?: boolean;
   profile?: boolean;
+  /** In place of `variants`: this branch against where it left `base`. */
+  branch?: string;
+  base?: string;
+  relink?: boolean;
   dataDir?: string;
   out?: string;
   /** A suite's own options, such as `writeRates`. An unknown one is an InputError. */

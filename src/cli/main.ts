@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from "commander";
 import { RQPS_VERSION } from "../model/version.js";
+import { addBisectCommand } from "./bisect.js";
 import { addCacheCommand } from "./cache.js";
 import { addCalibrateCommand } from "./calibrate.js";
 import { addDoctorCommand } from "./doctor.js";
@@ -19,6 +20,7 @@ const COMMANDS = [
   addReportCommand,
   addCalibrateCommand,
   addDoctorCommand,
+  addBisectCommand,
   addImportCommand,
   addInitCommand,
   addListCommand,
@@ -30,6 +32,7 @@ Examples:
   rqps run pg@17 pg@18                        two versions
   rqps run pg@18 pg@18+wal_compression=lz4    one setting
   rqps run pg@18 pg@./install                 a release against your build
+  rqps run --branch my-patch                  a branch against its base, from source
   rqps init && rqps run experiment.toml       from a file
   rqps report runs/upgrade -o report.md       a stored run, as Markdown
 

@@ -3,7 +3,9 @@ import { CATALOGUE } from "../api/catalogue.js";
 import { resumeStored } from "../api/experiment.js";
 import { KEYS, readFlags } from "../experiment/index.js";
 import { resumableExperiment } from "../runner/index.js";
+import { isBisectionFolder } from "../store/bisection.js";
 import { findRunFolder, readManifest } from "../store/index.js";
+import { resumeBisectionIn } from "./bisect.js";
 import { addFlags, type Flags } from "./flags.js";
 import { measure } from "./measure.js";
 import { FORMAT_KEY } from "./results.js";
@@ -17,6 +19,7 @@ Example:
   rqps resume runs/upgrade`;
 
 export function resume(path: string, flags: Flags): Promise<number> {
+  if (isBisectionFolder(path)) return resumeBisectionIn(path, flags);
   const { format = null, "fail-on": failOn, "data-dir": dataDir } = readFlags(flags, CATALOGUE);
   const outDir = findRunFolder(path);
   const manifest = readManifest(outDir);
@@ -31,7 +34,7 @@ export function addResumeCommand(program: Command): void {
   const command = program
     .command("resume")
     .description("finish a run that was interrupted, killed or ran out of disk")
-    .argument("<dir>", "a run folder")
+    .argument("<dir>", "a run folder, or the folder of a bisection")
     .addHelpText("after", HELP);
   const keys = { "data-dir": KEYS["data-dir"], format: FORMAT_KEY, "fail-on": KEYS["fail-on"] };
   addFlags(command, flags, Object.entries(keys), "Options:");

@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { CATALOGUE } from "../api/catalogue.js";
 import { defaultRunFolder } from "../api/run-folder.js";
 import {
+  BUILD_KEYS,
   type Catalogue,
   flagSource,
   KEYS,
@@ -35,6 +36,8 @@ Examples:
   rqps run pg@18+io_method=sync pg@18+io_method=worker --suite insert
   rqps run pg@17 pg@18 --budget 30m
   rqps run pg@18 pg@./install --fail-on slower
+  rqps run --branch my-patch --fail-on slower
+  rqps run 'pg@{}' 'pg@{patches="fix.patch", cflags="-O3"}' --source ~/postgres
   rqps run experiment.toml --out runs/upgrade`;
 
 function isExperimentFile(argument: string): boolean {
@@ -90,7 +93,9 @@ export function addRunCommand(program: Command): void {
     .usage("[options] <server...> | <file.toml>")
     .argument("[servers...]")
     .addHelpText("after", HELP);
-  addFlags(command, flags, Object.entries({ ...KEYS, format: FORMAT_KEY }), "Options:");
+  const common = Object.entries({ ...KEYS, format: FORMAT_KEY }).filter(([name]) => !(name in BUILD_KEYS));
+  addFlags(command, flags, common, "Options:");
+  addFlags(command, flags, Object.entries(BUILD_KEYS), "Builds from source:");
   command.option("--dry-run", "check everything, print the time and disk needed, and stop");
   for (const suite of CATALOGUE.suites)
     addFlags(command, flags, suiteKeys(suite), `Options of suite ${suite.name}:`);

@@ -72,6 +72,8 @@ export interface Experiment extends Workload {
   rounds: number;
   /** The time in which rounds are added for the tests that are still unsure. */
   budgetSeconds?: number;
+  /** A step of a bisection: from `rounds` on, its results decided whether another round followed. */
+  sequential?: boolean;
   /** A fraction: 0.02 is 2%. */
   margin: number;
   /** `auto` is sliced if the servers fit in memory together. A run records the schedule that it used. */

@@ -55,7 +55,7 @@ const build: z.ZodType<BuildSpec> = z.object({
 
 const shard = z.object({ index: ordinal, count: ordinal });
 
-const experiment: z.ZodType<Experiment> = z.object({
+export const experimentSchema: z.ZodType<Experiment> = z.object({
   suite: text,
   preset: text,
   published: z.boolean(),
@@ -80,6 +80,7 @@ const experiment: z.ZodType<Experiment> = z.object({
   ),
   rounds: number,
   budgetSeconds: number.optional(),
+  sequential: z.boolean().optional(),
   margin: number,
   schedule: z.enum(["sliced", "isolated", "auto"]),
   seed: number,
@@ -141,7 +142,7 @@ export const submissionSchema: z.ZodType<Submission> = z.object({
   command: text,
   failOn,
   shards: ordinal,
-  experiment,
+  experiment: experimentSchema,
 });
 
 export const manifestSchema: z.ZodType<RunManifest> = z.object({
@@ -153,7 +154,7 @@ export const manifestSchema: z.ZodType<RunManifest> = z.object({
   command: text,
   failOn: failOn.optional(),
   suite: text,
-  experiment: experiment.nullable(),
+  experiment: experimentSchema.nullable(),
   schedule: z.enum(["sliced", "isolated"]).nullable(),
   machine: machine.nullable(),
   otherMachines: z.array(machine).optional(),

@@ -22,7 +22,7 @@ export function portableFlags(flags: string): string {
   const words = [...flags.matchAll(/'([^']*)'(?=\s|$)|\S+/g)].map(([word, quoted]) => quoted ?? word);
   const kept = words
     .filter((word) => !IDLE_FLAG.test(word))
-    .map((word) => word.replace(/(?<==)\/\S*\//g, ""));
+    .map((word) => word.replace(/(?<==)\/\S*\//g, "").replace(/(?<=^CC=)ccache /, ""));
   return [...new Set(kept)].join(" ");
 }
 

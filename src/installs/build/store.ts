@@ -1,6 +1,6 @@
 // Builds, clones and downloaded tarballs in the cache. A folder appears under its name only when it is whole.
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { chmod, mkdir, mkdtemp, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { directoryBytes } from "../../model/disk.js";
@@ -9,6 +9,7 @@ import { namesIn } from "../files.js";
 
 const DIGEST_LENGTH = 16;
 const NAME = new RegExp(`^(build|git|tarball)-[0-9a-f]{${DIGEST_LENGTH}}(?=$|\\.log$|\\.work-)`);
+const ABANDONED_MS = 24 * 3600 * 1000;
 const ABOUT = "rqps-about.txt";
 
 export interface StoredEntry {
@@ -63,7 +64,11 @@ export async function ensureFolder(
   if (created !== undefined) await chmod(storeDirectory(), 0o755);
   await updateFolder(name, signal, async () => {
     if (existsSync(path)) return;
-    await removeAll(await pathsOf(name));
+    // A run that was only suspended loses its lock too, and may yet come back to its work folder.
+    const isAbandoned = (other: string): boolean =>
+      other.endsWith(".log") ||
+      Date.now() - (statSync(other, { throwIfNoEntry: false })?.mtimeMs ?? 0) > ABANDONED_MS;
+    await removeAll((await pathsOf(name)).filter(isAbandoned));
     const work = await mkdtemp(`${path}.work-`);
     try {
       const target = join(work, "result");
@@ -74,6 +79,8 @@ export async function ensureFolder(
     } finally {
       await removeAll([work]);
     }
+  }).catch((error: unknown) => {
+    if (signal.aborted || !existsSync(path)) throw error;
   });
   return { path, made };
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { commitAll, git, replaceIn } from "../../support/git.js";
 
 /** Dependent multiplications before every query: about 5% of a cached point read. */
-const PLANTED_STEPS = 1000;
+const PLANTED_STEPS = 2500;
 
 /** RQPS_TEST_TARBALL, or else the upstream tarball of Debian's source package, fetched without touching apt's own lists. */
 export function postgresTarball(folder: string): string {

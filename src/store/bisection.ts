@@ -1,0 +1,57 @@
+// A bisection's folder: its plan in one file, beside a run folder for each step.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
+import { z } from "zod";
+import type { BisectionPlan } from "../model/bisection.js";
+import { InputError, messageOf, RunError } from "../model/errors.js";
+import { redactExperiment } from "../model/secrets.js";
+import { readTextFile } from "../model/text-file.js";
+import { MB } from "../model/units.js";
+import { experimentSchema } from "./schema.js";
+
+const PLAN_FILE = "bisect.json";
+const LARGEST_PLAN = 64 * MB;
+
+export interface StoredBisection extends BisectionPlan {
+  /** Why, by the id of the point. */
+  skipped: Record<string, string>;
+}
+
+const schema: z.ZodType<StoredBisection> = z.object({
+  command: z.string(),
+  experiment: experimentSchema.refine(({ variants }) => variants.length === 1),
+  // A name becomes a folder's.
+  points: z
+    .array(z.object({ id: z.string(), name: z.string().regex(/^[\w@.]+$/), subject: z.string().nullable() }))
+    .min(2),
+  goodIsOlder: z.boolean(),
+  maxRounds: z.int().min(1),
+  skipped: z.record(z.string(), z.string()),
+});
+
+export function isBisectionFolder(dir: string): boolean {
+  return existsSync(join(dir, PLAN_FILE));
+}
+
+export function loadBisection(dir: string): StoredBisection {
+  const path = join(dir, PLAN_FILE);
+  if (!isBisectionFolder(dir)) {
+    throw new InputError(`${dir} holds no ${PLAN_FILE}. Give the folder that \`rqps bisect\` named.`);
+  }
+  const text = readTextFile(path, LARGEST_PLAN, "plan");
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch (error) {
+    const cause = error instanceof z.ZodError ? `at ${error.issues[0]?.path.join(".")}` : messageOf(error);
+    throw new InputError(`${path} is damaged (${cause}). Restore it, or start a new bisection.`);
+  }
+}
+
+export async function saveBisection(dir: string, stored: StoredBisection): Promise<void> {
+  const path = join(dir, PLAN_FILE);
+  const text = JSON.stringify({ ...stored, experiment: redactExperiment(stored.experiment) }, null, 2);
+  await writeFileAtomic(path, `${text}\n`).catch((error: unknown) => {
+    throw new RunError(`Could not write ${path} (${messageOf(error)}). Check the disk's free space.`);
+  });
+}
