@@ -91,7 +91,7 @@ test.each([
 });
 
 test.each([
-  ['build = { sorce = "x" }', /^e\.toml:2: build.*Did you mean "source"/],
+  ['build = { sorce = "x" }', /^e\.toml:2: sorce: .*Did you mean "source"/],
   ['name = "a"', /^e\.toml:1: .*no server/],
   ['server = "pg@18"\nconfig = "none.conf"', /^e\.toml:3: config: .*does not exist/],
   ['server = "pg@18"\nsweep = { a = [] }', /^e\.toml:3: .*list of values/],
