@@ -1,13 +1,12 @@
 // libpq's connection keywords, from a URL, a service file and the environment, strongest first.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { InputError } from "../../../model/errors.js";
 import type { UrlSpec } from "../../../model/experiment.js";
-import { didYouMean } from "../../../model/nearest.js";
 import { readTextFile } from "../../../model/text-file.js";
 import { MB } from "../../../model/units.js";
 import { type Environment, parseUrl } from "../../../model/url.js";
+import { homeOf, pathIn, unknownParameter } from "../../running/parameters.js";
 
 /** Each with its environment variable. */
 const KEYWORDS = {
@@ -50,33 +49,21 @@ const NAMES = [...Object.keys(KEYWORDS), ...Object.keys(UNSUPPORTED)];
 
 export type Keywords = Partial<Record<keyof typeof KEYWORDS, string>>;
 
-export function homeOf(environment: Environment): string {
-  return environment.HOME || homedir();
-}
-
 function known(pairs: [string, string][], origin: string): [string, string][] {
   const unknown = pairs.find(([name]) => !NAMES.includes(name))?.[0];
   if (unknown === undefined) return pairs.filter(([, value]) => value !== "");
-  const shown = /^[\w-]{1,40}$/.test(unknown) ? ` "${unknown}"` : "";
-  throw new InputError(
-    `${origin} has a parameter${shown} that rqps does not know. ${didYouMean(unknown, NAMES)}`,
-  );
+  throw unknownParameter(origin, unknown, NAMES);
 }
 
-function fromUrl({ url, directory }: UrlSpec, environment: Environment): [string, string][] {
-  const { host, port, user, password, database, parameters } = parseUrl(url, environment);
+function fromUrl(spec: UrlSpec, environment: Environment): [string, string][] {
+  const { host, port, user, password, database, parameters } = parseUrl(spec.url, environment);
   // libpq reads JDBC's spelling too.
   if (parameters.get("ssl") === "true" && parameters.delete("ssl") && !parameters.has("sslmode"))
     parameters.set("sslmode", "require");
   const pairs = [...Object.entries({ host, port, user, password, dbname: database }), ...parameters];
-  const located = (value: string): string =>
-    resolve(
-      directory,
-      value.replace(/^~(?=\/)/, () => homeOf(environment)),
-    );
   return known(pairs, "The URL").map(([name, value]) => [
     name,
-    PATHS.includes(name) && value !== "system" ? located(value) : value,
+    PATHS.includes(name) && value !== "system" ? pathIn(spec, value, environment) : value,
   ]);
 }
 

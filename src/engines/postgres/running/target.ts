@@ -10,8 +10,9 @@ import { MB } from "../../../model/units.js";
 import { checkPort, type Environment } from "../../../model/url.js";
 import type { Warning } from "../../../model/warning.js";
 import type { Target } from "../../running/login.js";
+import { checkSeconds, homeOf } from "../../running/parameters.js";
 import { checked, isExposed, readPem, tlsVersion } from "../../running/tls.js";
-import { homeOf, type Keywords, readKeywords } from "./keywords.js";
+import { type Keywords, readKeywords } from "./keywords.js";
 
 const DEFAULT_PORT = "5432";
 /** Where distributions' builds, and then the project's own, put the socket. */
@@ -78,9 +79,8 @@ function tlsOf(keywords: Keywords, mode: SslMode, host: string, home: string): T
 }
 
 function parametersOf(keywords: Keywords, mode: SslMode): Record<string, string> {
-  const { options, application_name, connect_timeout } = keywords;
-  if (connect_timeout !== undefined && !/^\d{1,6}$/.test(connect_timeout))
-    throw new InputError("connect_timeout must be a whole number of seconds.");
+  const { options, application_name } = keywords;
+  const connect_timeout = checkSeconds("connect_timeout", keywords.connect_timeout);
   const sslnegotiation = choice(keywords, "sslnegotiation", ["postgres", "direct"]);
   if (sslnegotiation === "direct" && SSL_MODES.indexOf(mode) < SSL_MODES.indexOf("require"))
     throw new InputError("sslnegotiation=direct needs sslmode=require or stricter.");
