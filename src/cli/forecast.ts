@@ -4,6 +4,12 @@ import { plannedRounds, shardName } from "../model/shard.js";
 import { formatBytes, formatSeconds, plural } from "../model/units.js";
 import { shortPath } from "./terminal.js";
 
+function describeDisk({ variants }: Experiment, forecast: Forecast): string {
+  const here = `up to ${formatBytes(forecast.diskBytes)} of ${formatBytes(forecast.freeDiskBytes)} free in ${shortPath(forecast.dataDir)}`;
+  const there = `about ${formatBytes(forecast.dataBytes)} of tables for each URL, on a disk that rqps cannot check`;
+  return [...new Set(variants.map(({ server }) => (server.kind === "url" ? there : here)))].join("; ");
+}
+
 /** What is about to be measured, and what it will take. */
 export function describeForecast(experiment: Experiment, forecast: Forecast): string {
   const { suite, preset, tests, clients, rows, durationSeconds, rounds, budgetSeconds, seed } = experiment;
@@ -21,6 +27,6 @@ export function describeForecast(experiment: Experiment, forecast: Forecast): st
     `Suite:    ${suite} (${preset}), ${plural(tests.length, "test")}, ${clientCounts}${rows > 0 ? `, ${plural(rows, "row")} a table` : ""}`,
     `Method:   ${share}${plural(rounds, "round")}${budgetSeconds ? ", then more as needed" : ""}, ${durationSeconds} s a test, ${forecast.schedule}, seed ${seed}`,
     `Time:     ${time}`,
-    `Disk:     up to ${formatBytes(forecast.diskBytes)} of ${formatBytes(forecast.freeDiskBytes)} free in ${shortPath(forecast.dataDir)}`,
+    `Disk:     ${describeDisk(experiment, forecast)}`,
   ].join("\n");
 }

@@ -2,6 +2,7 @@ import type { Engine } from "../model/engine.js";
 import type { EngineName } from "../model/experiment.js";
 import { prepareCluster as prepareMysql } from "./mysql/cluster.js";
 import { mysqlDialect } from "./mysql/dialect.js";
+import { attachMysql } from "./mysql/running/attach.js";
 import { mysqlTraits } from "./mysql/traits.js";
 import { prepareCluster } from "./postgres/cluster.js";
 import { postgresDialect } from "./postgres/dialect.js";
@@ -9,7 +10,12 @@ import { postgresRestorer } from "./postgres/restore/index.js";
 import { attachPostgres } from "./postgres/running/attach.js";
 import { postgresTraits } from "./postgres/traits.js";
 
-const mysql: Engine = { dialect: mysqlDialect("InnoDB"), traits: mysqlTraits, prepare: prepareMysql };
+const mysql: Engine = {
+  dialect: mysqlDialect("InnoDB"),
+  traits: mysqlTraits,
+  prepare: prepareMysql,
+  attach: attachMysql,
+};
 
 export const ENGINES: Record<EngineName, Engine> = {
   postgres: {

@@ -76,8 +76,8 @@ export interface Ownership {
 export interface AttachRequest {
   variant: VariantSpec & { server: UrlSpec };
   needs: Needs;
-  /** A round, in the engine's dialect. */
-  steps: Step[];
+  /** The steps of a round. */
+  plan(dialect: Dialect): Step[];
   timeoutSeconds: number;
   /** Returns how much of a resource this variant and those before it hold at one time. */
   reserve(resource: string, amount: number): number;
@@ -191,5 +191,5 @@ export interface Engine {
   /** Creates the cluster and tries its settings. Throws InputError with variant, file and line. */
   prepare(request: ClusterRequest): Promise<Cluster>;
   /** Logs in to a running server and checks that it can take the workload. Throws InputError. */
-  attach?(request: AttachRequest): Promise<Cluster>;
+  attach(request: AttachRequest): Promise<Cluster>;
 }

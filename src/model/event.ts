@@ -6,6 +6,9 @@ import type { Warning } from "./warning.js";
 export interface Forecast {
   schedule: Schedule;
   seconds: number;
+  /** The tables of one variant. */
+  dataBytes: number;
+  /** For the servers that rqps starts. */
   diskBytes: number;
   freeDiskBytes: number;
   dataDir: string;

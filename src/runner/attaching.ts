@@ -1,8 +1,10 @@
 // The variants whose servers are already running.
 import { ENGINES } from "../engines/index.js";
+import type { Dialect } from "../model/dialect.js";
 import type { AttachRequest, Cluster } from "../model/engine.js";
 import { InputError } from "../model/errors.js";
 import type { Experiment } from "../model/experiment.js";
+import type { Step } from "../model/step.js";
 import type { Suite } from "../model/suite.js";
 import { ownership } from "./ownership.js";
 
@@ -44,6 +46,7 @@ export async function attachServers(
   const common = {
     ...listeners,
     needs: suite.needs(experiment),
+    plan: (dialect: Dialect): Step[] => suite.plan(experiment, dialect),
     timeoutSeconds,
     reserve,
     ownership: ownership(),
@@ -51,12 +54,11 @@ export async function attachServers(
   for (const { server, ...variant } of experiment.variants) {
     if (server.kind !== "url") continue;
     listeners.signal.throwIfAborted();
-    const { attach, dialect } = ENGINES[server.engine];
     try {
-      if (!attach)
-        throw new InputError(`Variant "${variant.name}": rqps cannot use such a server by its URL.`);
-      const steps = suite.plan(experiment, dialect);
-      clusters.set(variant.name, await attach({ ...common, variant: { ...variant, server }, steps }));
+      clusters.set(
+        variant.name,
+        await ENGINES[server.engine].attach({ ...common, variant: { ...variant, server } }),
+      );
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       problems.push(...error.problems);

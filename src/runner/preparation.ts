@@ -40,6 +40,8 @@ export interface Preparation {
   /** Whether the servers that are up together are known to keep their data in memory. */
   cached: boolean;
   warnings: Warning[];
+  /** It grows while the rounds run, as when a running server keeps a schema. */
+  lateWarnings: Warning[];
 }
 
 export interface Surroundings {
@@ -142,7 +144,8 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
   const suite = suiteOf(experiment);
   const needs = suite.needs(experiment);
   const onNotice = (message: string): void => onEvent({ type: "notice", message });
-  const onWarning = (warning: Warning): void => onEvent({ type: "warning", warning });
+  const lateWarnings: Warning[] = [];
+  const onWarning = (warning: Warning): number => lateWarnings.push(warning);
   // First, so that a wrong password does not wait for a download or a build.
   const attached = await attachServers(experiment, suite, { signal, onNotice, onWarning });
   const { installs, warnings } = await resolveInstalls(
@@ -160,6 +163,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
   const forecast: Forecast = {
     schedule,
     seconds: passes * seconds.reduce((sum, step) => sum + step, 0),
+    dataBytes: needs.dataBytes,
     diskBytes: peak(disk, schedule),
     freeDiskBytes: freeDiskBytes(dataDir) ?? Infinity,
     dataDir,
@@ -176,6 +180,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     contenders,
     forecast,
     stepSeconds: seconds,
+    lateWarnings,
     cached:
       attached.size === 0 &&
       !experiment.ioBound &&

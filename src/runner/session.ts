@@ -8,6 +8,7 @@ import { plannedRounds } from "../model/shard.js";
 import { openHostProbe } from "../probes/host.js";
 import { availableMemoryBytes } from "../probes/machine.js";
 import { checkPerf } from "../probes/perf.js";
+import { startsServers } from "./attaching.js";
 import { clearLeftovers } from "./leftovers.js";
 import { Neighbours } from "./neighbours.js";
 import { Pinning } from "./pinning.js";
@@ -46,7 +47,7 @@ export async function whilePrepared<T>(
 ): Promise<T> {
   const { signal = new AbortController().signal, onEvent = (): void => {}, earlier } = options;
   const dataDir = chooseDataDir(experiment.dataDir);
-  const account = await serverAccount();
+  const account = startsServers(experiment) ? await serverAccount() : null;
   await clearLeftovers(dataDir, (message) => onEvent({ type: "notice", message }));
   const workspace = await Workspace.create(dataDir, account);
   const neighbours = new Neighbours();
@@ -92,7 +93,9 @@ export async function record(
       prepared,
       recording,
       steering,
-    );
+    ).finally(() => {
+      for (const warning of prepared.lateWarnings) recording.warn(warning);
+    });
   } catch (error) {
     if (signal.aborted) return await recording.breakOff("interrupted");
     // If the disk is full this fails too, and the first error is the one to report.

@@ -85,6 +85,12 @@ export function variantMismatches(first: VariantInfo, second: VariantInfo): Vari
     ...compare(of("the engine"), first.engine, second.engine),
     ...compare(of("the version"), first.version, second.version),
     ...compare(of("the source"), first.source, second.source),
+    ...compare(of("the address"), first.connection?.address, second.connection?.address),
+    ...compare(
+      of("TLS"),
+      first.connection?.tls?.protocol ?? "off",
+      second.connection?.tls?.protocol ?? "off",
+    ),
   ];
   return {
     // Another release has other build options too, which would only bury the cause.

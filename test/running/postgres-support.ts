@@ -95,6 +95,6 @@ export async function startPgBouncer(serverPort: number, settings: Record<string
     await client.on("error", () => {}).connect();
     return client;
   };
-  await home.serve("pgbouncer", [config], "SIGKILL", async () => (await connect("plain")).end());
+  await home.serve("pgbouncer", [config], "SIGKILL", async () => (await connect("plain")).end(), true);
   return { port, connect };
 }

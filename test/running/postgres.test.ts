@@ -207,7 +207,7 @@ test("beside a server that rqps starts, the report says what is unequal, durabil
 
 describe("a user's table called sbtest1 is left untouched", () => {
   test.each(SMALL_SUITES)("by %s, directly and through a pool in session mode", async (_, flags) => {
-    const { port } = await startPgBouncer(server.port, { pool_mode: "session", server_idle_timeout: 1 });
+    const { port } = await startPgBouncer(server.port, { pool_mode: "session" });
     const before = await server.rows(USERS_TABLE);
     const { report, manifest } = await run([server.url("owner"), server.url("owner", "", port), ...flags]);
     expect(manifest.variants.map(({ connection }) => connection.pooler)).toEqual([null, "session"]);

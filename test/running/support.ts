@@ -13,7 +13,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { afterAll, vi } from "vitest";
+import { afterAll, onTestFinished, vi } from "vitest";
 import { resolveInstalls, serverAccount } from "../../src/installs/index.js";
 import type { InstallSpec } from "../../src/model/experiment.js";
 import { rqps } from "../support/cli.js";
@@ -80,9 +80,19 @@ export async function serverHome(spec?: InstallSpec) {
     },
     run: (program: string, args: string[]) => execa(program, args, launch),
     /** Resolves with the result of `ready`, once that stops throwing. */
-    async serve<T>(program: string, args: string[], stopSignal: NodeJS.Signals, ready: () => Promise<T>) {
+    async serve<T>(
+      program: string,
+      args: string[],
+      stopSignal: NodeJS.Signals,
+      ready: () => Promise<T>,
+      forOneTest = false,
+    ) {
       const child = execa(program, args, { ...launch, reject: false, all: true });
-      cleanUps.push(() => child.kill(stopSignal) && child);
+      const stop = async () => {
+        if (child.kill(stopSignal)) await child;
+      };
+      if (forOneTest) onTestFinished(stop);
+      else cleanUps.push(stop);
       const ended = child.then(({ all, shortMessage }) =>
         Promise.reject(new Error(`${shortMessage}\n${all}`)),
       );
@@ -191,7 +201,22 @@ const ONCE = ["--rounds", "1", "--format", "json", "--out", "run"];
 
 export const SMALL_SUITES: [string, string[]][] = [
   ["micro", ["--tests", "*_range=10,update-*,scan,delete,insert", ...TINY]],
-  ["insert", ["--suite", "insert", "--partitions", "2", "--write-rates", "1000", "--rows", "1000", "--duration", "200ms", ...ONCE]],
+  [
+    "insert",
+    [
+      "--suite",
+      "insert",
+      "--partitions",
+      "2",
+      "--write-rates",
+      "1000",
+      "--rows",
+      "1000",
+      "--duration",
+      "200ms",
+      ...ONCE,
+    ],
+  ],
   ["classic", ["--suite", "classic", "--rows", "64", "--duration", "20ms", ...ONCE]],
   ["wisconsin", ["--suite", "wisconsin", "--rows", "1000", "--duration", "5ms", ...ONCE]],
   ["connect", ["--suite", "connect", "--clients", "2", "--duration", "50ms", ...ONCE]],

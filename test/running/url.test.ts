@@ -23,14 +23,18 @@ describe("reading a URL", () => {
         const [u, p, d] = [user, password, database].map(encodeURIComponent);
         const expected = { user, password, database, host: "h", port: "1" };
         expect(parseUrl(`postgres://${u}:${p}@h:1/${d}`, {})).toMatchObject(expected);
-        expect(parseUrl(`postgres://${variable("U")}:${variable("P")}@h:1/${d}`, { U: user, P: password })).toMatchObject(expected);
+        expect(
+          parseUrl(`postgres://${variable("U")}:${variable("P")}@h:1/${d}`, { U: user, P: password }),
+        ).toMatchObject(expected);
       }),
       SEEDED,
     );
   });
 
   test("a password pasted with its punctuation is read whole, and is removed whole", () => {
-    const pasted = fc.string({ unit: fc.constantFrom(..."ab1 @:/?#&=+,[]'\"\\$%"), minLength: 1 }).filter((text) => !/%[ab1]{2}/.test(text));
+    const pasted = fc
+      .string({ unit: fc.constantFrom(..."ab1 @:/?#&=+,[]'\"\\$%"), minLength: 1 })
+      .filter((text) => !/%[ab1]{2}/.test(text));
     fc.assert(
       fc.property(pasted, (password) => {
         const url = `postgres://me:${password}@h:1/db?user=me@corp`;
@@ -66,7 +70,11 @@ describe("reading a URL", () => {
 
   test("a run keeps variables by name, and drops every written password", () => {
     vi.stubEnv("WHOLE", "postgres://u:hunter2@h/db").stubEnv("PW", "hunter2");
-    const urls = [variable("WHOLE"), `postgres://u:${variable("PW")}@h`, "postgres://h?sslpassword=hunter2&port=1&Password=hunter2"];
+    const urls = [
+      variable("WHOLE"),
+      `postgres://u:${variable("PW")}@h`,
+      "postgres://h?sslpassword=hunter2&port=1&Password=hunter2",
+    ];
     const { variants } = redactExperiment(fromFlags({}, urls).experiment);
     vi.unstubAllEnvs();
     expect(variants.map(({ name, server }) => [name, server.url])).toEqual([
@@ -78,8 +86,14 @@ describe("reading a URL", () => {
 
   test("settings for a URL are refused, wherever they are written", () => {
     const url = '[[variant]]\nserver = "postgres://h/db"\n';
-    for (const file of [`[settings]\njit = "off"\n${url}`, `${url}settings = { jit = "off" }`, `${url}sweep = { jit = ["on"] }`])
-      expect(problemsOf(() => fromFile(file)).join()).toContain("never changes such a server's settings (jit)");
+    for (const file of [
+      `[settings]\njit = "off"\n${url}`,
+      `${url}settings = { jit = "off" }`,
+      `${url}sweep = { jit = ["on"] }`,
+    ])
+      expect(problemsOf(() => fromFile(file)).join()).toContain(
+        "never changes such a server's settings (jit)",
+      );
   });
 
   test("a port is not mistaken for a password", () => {
@@ -99,34 +113,74 @@ describe("libpq's conventions", () => {
   test("the defaults are the local socket, and the account's name", () => {
     const { username } = userInfo();
     expect(resolve("postgres://").endpoints).toMatchObject([
-      { user: username, database: username, socket: expect.stringMatching(/^\/(var\/run\/postgresql|tmp)\/\.s\.PGSQL\.5432$/) },
+      {
+        user: username,
+        database: username,
+        socket: expect.stringMatching(/^\/(var\/run\/postgresql|tmp)\/\.s\.PGSQL\.5432$/),
+      },
     ]);
   });
 
   test("the URL beats a service, which beats the environment", () => {
-    const env = { PGHOST: "e", PGPORT: "1", PGUSER: "e", PGDATABASE: "e", PGPASSWORD: "e", PGSERVICE: "s", PGOPTIONS: "-c jit=off" };
-    const files = { ".pg_service.conf": "\ufeff# mine\r\n[other]\r\nhost=o\r\n\r\n[s]\r\nuser=s\r\nport = 2\r\n[last]\r\ndbname=l" };
-    expect(first("postgres://:3?dbname=u", env, files)).toMatchObject({ host: "e", user: "s", port: 3, database: "u", password: "e", parameters: { options: "-c jit=off" } });
+    const env = {
+      PGHOST: "e",
+      PGPORT: "1",
+      PGUSER: "e",
+      PGDATABASE: "e",
+      PGPASSWORD: "e",
+      PGSERVICE: "s",
+      PGOPTIONS: "-c jit=off",
+    };
+    const files = {
+      ".pg_service.conf":
+        "\ufeff# mine\r\n[other]\r\nhost=o\r\n\r\n[s]\r\nuser=s\r\nport = 2\r\n[last]\r\ndbname=l",
+    };
+    expect(first("postgres://:3?dbname=u", env, files)).toMatchObject({
+      host: "e",
+      user: "s",
+      port: 3,
+      database: "u",
+      password: "e",
+      parameters: { options: "-c jit=off" },
+    });
   });
 
   test("the password file gives its first match, unless others can read it", () => {
-    const files = { ".pgpass": "\ufeff#h:*:*:*:comment\r\nh:1:*:u:port\r\n\r\nh:*:a\\:b:u:p\\:w\\\\\r\nlocalhost:*:*:*:local\r\n*:*:*:u:any" };
-    const passwords = ["u@h/a:b", "u@h:1", "u@g", "v@g", "v@%2Ftmp", "u:given@h"].map((rest) => first(`postgres://${rest}`, {}, files).password);
+    const files = {
+      ".pgpass":
+        "\ufeff#h:*:*:*:comment\r\nh:1:*:u:port\r\n\r\nh:*:a\\:b:u:p\\:w\\\\\r\nlocalhost:*:*:*:local\r\n*:*:*:u:any",
+    };
+    const passwords = ["u@h/a:b", "u@h:1", "u@g", "v@g", "v@%2Ftmp", "u:given@h"].map(
+      (rest) => first(`postgres://${rest}`, {}, files).password,
+    );
     expect(passwords).toEqual(["p:w\\", "port", "any", "", "local", "given"]);
-    expect(resolve("postgres://u@g?sslmode=disable", {}, files, 0o644)).toMatchObject({ endpoints: [{ password: "" }], warnings: [{ code: "passfile-ignored" }] });
+    expect(resolve("postgres://u@g?sslmode=disable", {}, files, 0o644)).toMatchObject({
+      endpoints: [{ password: "" }],
+      warnings: [{ code: "passfile-ignored" }],
+    });
   });
 
   test("each sslmode tries and verifies what libpq would", async () => {
     const { text } = await makeCertificates();
     const root = { ".postgresql/root.crt": text("ca.crt") };
     const tries = (query: string, files = {}, env = {}) =>
-      resolve(`postgres://h?${query}`, env, files).endpoints.map(({ tls }) => tls?.verify ?? "plain").join();
-    expect(["", "sslmode=disable", "sslmode=allow", "sslmode=require", "ssl=true", "sslrootcert=system"].map((query) => tries(query))).toEqual(["none,plain", "plain", "plain,none", "none", "none", "full"]);
-    expect(["require", "verify-ca", "VERIFY-FULL"].map((mode) => tries("", root, { PGSSLMODE: mode }))).toEqual(["ca", "ca", "full"]);
+      resolve(`postgres://h?${query}`, env, files)
+        .endpoints.map(({ tls }) => tls?.verify ?? "plain")
+        .join();
+    expect(
+      ["", "sslmode=disable", "sslmode=allow", "sslmode=require", "ssl=true", "sslrootcert=system"].map(
+        (query) => tries(query),
+      ),
+    ).toEqual(["none,plain", "plain", "plain,none", "none", "none", "full"]);
+    expect(
+      ["require", "verify-ca", "VERIFY-FULL"].map((mode) => tries("", root, { PGSSLMODE: mode })),
+    ).toEqual(["ca", "ca", "full"]);
 
     const pair = { "c.crt": text("client.crt"), "c.key": text("client.key"), "s.key": text("server.key") };
     expect(first("postgres://h?sslcert=c.crt&sslkey=~/c.key", {}, pair).tls.key).toBe(text("client.key"));
-    expect(() => first("postgres://h?sslcert=c.crt&sslkey=s.key", {}, pair)).toThrow("the key belongs to the certificate");
+    expect(() => first("postgres://h?sslcert=c.crt&sslkey=s.key", {}, pair)).toThrow(
+      "the key belongs to the certificate",
+    );
     expect(() => first("postgres://h?sslcert=c.crt&sslkey=c.key", {}, pair, 0o644)).toThrow("chmod 600");
   });
 
@@ -138,12 +192,32 @@ describe("libpq's conventions", () => {
     ["ssl_mode=require", {}, 'Did you mean "sslmode"?'],
     ["service=absent", {}, 'There is no service "absent"'],
     ["", { PGREQUIREAUTH: "scram-sha-256" }, "cannot honour require_auth"],
-  ])("?%s is refused", (query, env, problem) => expect(() => resolve(`postgres://h?${query}`, env)).toThrow(problem));
+  ])("?%s is refused", (query, env, problem) =>
+    expect(() => resolve(`postgres://h?${query}`, env)).toThrow(problem),
+  );
 });
 
 test("a suite's SQL is confined to rqps's own tables", () => {
-  const statements = ["CREATE TABLE t (tt int)", "CREATE TABLE u (a int)", "DROP TABLE u", "VACUUM (ANALYZE)", "CHECKPOINT", "DROP INDEX i", "SELECT 't', t.tt FROM t", "CREATE TEMPORARY TABLE w (a int)"];
-  expect(sqlOf(qualified(sparingOtherTables([{ kind: "sql", label: "t", statements }], false), "s"))).toEqual([
-    "CREATE TABLE s.t (tt int)", "CREATE TABLE s.u (a int)", "DROP TABLE s.u", "VACUUM (ANALYZE) s.t", "", "DROP INDEX s.i", "SELECT 't', s.t.tt FROM s.t", "CREATE TEMPORARY TABLE pg_temp.w (a int)",
-  ]);
+  const statements = [
+    "CREATE TABLE t (tt int)",
+    "CREATE TABLE u (a int)",
+    "DROP TABLE u",
+    "VACUUM (ANALYZE)",
+    "CHECKPOINT",
+    "DROP INDEX i",
+    "SELECT 't', t.tt FROM t",
+    "CREATE TEMPORARY TABLE w (a int)",
+  ];
+  expect(sqlOf(qualified(sparingOtherTables([{ kind: "sql", label: "t", statements }], false), "s"))).toEqual(
+    [
+      "CREATE TABLE s.t (tt int)",
+      "CREATE TABLE s.u (a int)",
+      "DROP TABLE s.u",
+      "VACUUM (ANALYZE) s.t",
+      "",
+      "DROP INDEX s.i",
+      "SELECT 't', s.t.tt FROM s.t",
+      "CREATE TEMPORARY TABLE pg_temp.w (a int)",
+    ],
+  );
 });

@@ -11,13 +11,18 @@ export function homeOf(environment: Environment): string {
 }
 
 export function pathIn({ directory }: UrlSpec, path: string, environment: Environment): string {
-  return resolve(directory, path.replace(/^~(?=\/)/, () => homeOf(environment)));
+  return resolve(
+    directory,
+    path.replace(/^~(?=\/)/, () => homeOf(environment)),
+  );
 }
 
 /** A name that does not look like one may be the rest of a password. */
 export function unknownParameter(origin: string, name: string, names: readonly string[]): InputError {
   const shown = /^[\w-]{1,40}$/.test(name) ? ` "${name}"` : "";
-  return new InputError(`${origin} has a parameter${shown} that rqps does not know. ${didYouMean(name, names)}`);
+  return new InputError(
+    `${origin} has a parameter${shown} that rqps does not know. ${didYouMean(name, names)}`,
+  );
 }
 
 export function checkSeconds(name: string, value: string | undefined): string | undefined {

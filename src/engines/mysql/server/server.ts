@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Sizes } from "../../../model/counters.js";
 import { directoryBytes } from "../../../model/disk.js";
-import type { Backends } from "../../../model/engine.js";
+import type { Backends, Server } from "../../../model/engine.js";
 import { storageOf } from "../sql/describe.js";
 import { SqlServer } from "../sql/server.js";
 import { settleStorage } from "./maintenance.js";
@@ -12,7 +12,7 @@ import { threadsOf } from "./threads.js";
 const ROCKSDB_FOLDERS = [".rocksdb", "#rocksdb"];
 
 /** A server that rqps started: it adds what takes the process, its files or its global settings. */
-export class MysqlServer extends SqlServer {
+export class MysqlServer extends SqlServer implements Server {
   readonly pid: number;
   #housekeeping: number[] = [];
 

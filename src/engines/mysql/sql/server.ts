@@ -1,5 +1,5 @@
 import type { Sizes } from "../../../model/counters.js";
-import type { Backends, BufferCounts, Endpoint, ExampleStatement, Server } from "../../../model/engine.js";
+import type { BufferCounts, Endpoint, ExampleStatement } from "../../../model/engine.js";
 import { RunError } from "../../../model/errors.js";
 import type { Plan, TimedEvent } from "../../../model/sample.js";
 import { storageOf } from "./describe.js";
@@ -12,8 +12,7 @@ const MOST_ANALYZES = 16;
 const WORKING = /^(Query|Execute|Prepare)$/;
 
 /** All that takes only a connection and no privilege beyond a database of one's own. */
-export abstract class SqlServer implements Server {
-  abstract readonly pid: number | null;
+export abstract class SqlServer {
   /** The counters are always up to date. */
   readonly flushStatisticsSql = "DO 0";
   protected readonly sessions: Sessions;
@@ -28,11 +27,6 @@ export abstract class SqlServer implements Server {
     this.sessions = new Sessions(endpoint);
     this.#status = new Status(this.sessions, storageOf(settings));
   }
-
-  abstract backends(sessionIds: number[]): Promise<Backends | null>;
-  abstract housekeepingPids(): number[];
-  abstract crashLog(): string | null;
-  abstract stop(): Promise<void>;
 
   async execute(statements: string[]): Promise<void> {
     await this.sessions.briefly(async (connection) => {

@@ -1,7 +1,7 @@
 import { Socket } from "node:net";
 import type { Encoder, Wire } from "../../../model/wire.js";
 import { logIn as exchange } from "../../login.js";
-import { logIn } from "../client.js";
+import { logIn, streamOf } from "../client.js";
 import { ExecuteEncoder, prepareMessage, QueryEncoder } from "./encoders.js";
 import { MysqlLogin } from "./login.js";
 import { command } from "./packets.js";
@@ -16,7 +16,11 @@ const DUPLICATE_KEY = "1062";
 const TEXT_ONLY = /^\s*(begin|start\s+transaction)\b/i;
 
 export const mysqlWire: Wire = {
-  handshake: async (endpoint, socket) => (await logIn(endpoint, socket)).threadId,
+  async handshake(endpoint, socket, onSecure): Promise<number> {
+    const connection = await logIn(endpoint, socket);
+    if (endpoint.tls) onSecure(streamOf(connection));
+    return connection.threadId;
+  },
 
   quickHandshake: (endpoint, socket) => exchange(new MysqlLogin(endpoint), endpoint, socket),
 
@@ -37,7 +41,8 @@ export const mysqlWire: Wire = {
   retryCodes: [DEADLOCK, LOCK_WAIT_TIMEOUT, ROW_CHANGED_SINCE_READ, DUPLICATE_KEY],
 
   async cancel(endpoint, sessionIds): Promise<void> {
-    const connection = await logIn(endpoint, new Socket());
+    // A server that never answers must not keep rqps from ending.
+    const connection = await logIn(endpoint, new Socket().unref());
     try {
       // A session may have ended meanwhile.
       for (const id of sessionIds) await connection.query(`KILL QUERY ${id}`).catch(() => {});

@@ -4,6 +4,7 @@ import type pg from "pg";
 import type { AttachRequest, Cluster, Endpoint } from "../../../model/engine.js";
 import { InputError } from "../../../model/errors.js";
 import type { Connection } from "../../../model/run.js";
+import type { Step } from "../../../model/step.js";
 import type { Warning } from "../../../model/warning.js";
 import {
   attachCluster,
@@ -17,6 +18,7 @@ import { addressOf, logIn } from "../../running/login.js";
 import { clearLeftovers, newSchemaName } from "../../running/schema.js";
 import { describeTls } from "../../running/tls.js";
 import { describeRunningServer } from "../describe.js";
+import { postgresDialect } from "../dialect.js";
 import { Sessions } from "../server/sessions.js";
 import {
   connectionLimits,
@@ -59,7 +61,7 @@ async function withinSchema(endpoint: Endpoint, schema: string, connect: Connect
   return result?.rows[0]?.search_path === schema ? confined : null;
 }
 
-function maintenanceWarnings({ steps }: AttachRequest, rights: Rights, major: number): Warning[] {
+function maintenanceWarnings(steps: Step[], rights: Rights, major: number): Warning[] {
   if (rights.mayCheckpoint || !steps.some(({ kind }) => kind === "settle")) return [];
   const remedy =
     major >= CHECKPOINT_ROLE_SINCE ? `GRANT pg_checkpoint TO ${sqlName(rights.role)};` : "a superuser.";
@@ -88,6 +90,7 @@ async function inspect(request: AttachRequest, connect: Connect): Promise<Findin
     throw new InputError(`The server is Postgres ${version}, but rqps needs ${OLDEST_VERSION} or later.`);
 
   const schema = request.needs.usersTables ? null : newSchemaName(request.ownership);
+  const planned = request.plan(postgresDialect);
   const rights = await readRights(client);
   const pooler = await findPooler(client, () => connect(endpoint));
   const problems = [
@@ -95,20 +98,17 @@ async function inspect(request: AttachRequest, connect: Connect): Promise<Findin
     ...(pooler === null
       ? connectionProblems(await connectionLimits(client, endpoint, rights, effectiveSettings), request)
       : await poolSizeProblems(() => connect(endpoint), connectionsWanted(request, address))),
-    ...(pooler === "transaction" ? await transactionModeProblems(client, request.steps, tag) : []),
+    ...(pooler === "transaction" ? await transactionModeProblems(client, planned, tag) : []),
   ];
   if (problems.length > 0) throw new InputError(problems);
 
   const warnings = [...target.warnings, ...login.warnings];
-  let steps = onlyTests(request.steps);
+  let steps = onlyTests(planned);
   const confined = schema === null || pooler !== null ? null : await withinSchema(endpoint, schema, connect);
   if (schema !== null) {
-    steps = sparingOtherTables(request.steps, rights.mayCheckpoint);
+    steps = sparingOtherTables(planned, rights.mayCheckpoint);
     if (confined === null) steps = qualified(steps, schema);
-    warnings.push(
-      ...maintenanceWarnings(request, rights, major),
-      ...(await leftoverWarnings(client, request)),
-    );
+    warnings.push(...maintenanceWarnings(steps, rights, major), ...(await leftoverWarnings(client, request)));
   }
   const connection: Connection = {
     address,
