@@ -14,7 +14,7 @@ export class Dialler {
   /** `timesLogins`: the logins are what is measured. */
   constructor(request: OpenRequest, timesLogins = false) {
     const wire = WIRES[request.endpoint.engine];
-    const quick = timesLogins && !request.remote ? wire.quickHandshake : undefined;
+    const quick = timesLogins && !request.anyTls && !request.endpoint.tls ? wire.quickHandshake : undefined;
     this.wire = quick ? { ...wire, handshake: quick } : wire;
     this.#request = request;
   }

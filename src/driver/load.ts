@@ -21,6 +21,7 @@ export interface LoadOptions {
   timeoutSeconds: number;
   /** See `OpenRequest`. */
   remote?: boolean;
+  anyTls?: boolean;
   /** Aborting severs the links, if they are `remote`. */
   signal?: AbortSignal;
   /** Unless `remote`, it must make the server drop its connections: nothing else frees a thread that is blocked on one. */
@@ -84,7 +85,7 @@ export class Load {
   }
 
   async open(): Promise<void> {
-    const { endpoint, remote, seed, runSeed = seed, step, signal } = this.#options;
+    const { endpoint, remote, anyTls, seed, runSeed = seed, step, signal } = this.#options;
     signal?.throwIfAborted();
     const stepMs = step.seconds === null ? null : step.seconds * 1000;
     const common = {
@@ -92,6 +93,7 @@ export class Load {
       arrivalRate: step.arrivalRate ?? null,
       endpoint,
       remote,
+      anyTls,
       seed,
       stepMs,
       clientCount: this.#clients.length,

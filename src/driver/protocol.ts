@@ -19,9 +19,11 @@ export interface OpenRequest {
   endpoint: Endpoint;
   /**
    * Set for every variant of a run in which one is a server that rqps cannot stop. Links then stay on the
-   * event loop, where they can be severed and can carry TLS, and log in through the driver library.
+   * event loop, where they can be severed and can carry TLS.
    */
   remote?: boolean;
+  /** Set for every variant if one uses TLS. Timed logins then go through the driver library, for all alike. */
+  anyTls?: boolean;
   clients: AssignedClient[];
   clientCount: number;
   seed: string;

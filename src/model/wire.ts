@@ -50,7 +50,7 @@ export interface ReplyScanner {
 export interface Wire {
   /** Connects the socket and logs in. Resolves with the server's id for the session, after handing over any TLS layer. */
   handshake(endpoint: Endpoint, socket: Socket, onSecure: (secure: Socket) => void): Promise<number>;
-  /** As `handshake`, at the least cost to the client, for tests that time logins on servers that rqps starts. Absent if it would be no cheaper. */
+  /** As `handshake`, at the least cost to the client, for tests that time logins without TLS. */
   quickHandshake?: Wire["handshake"];
   newScanner(): ReplyScanner;
   literal(parts: SqlPart[]): Encoder;

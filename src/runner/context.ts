@@ -17,5 +17,7 @@ export interface RoundContext extends RunContext {
   round: number;
   /** Shared by the round's variants. */
   seed: string;
+  /** Whether the connections of any variant use TLS. */
+  anyTls: boolean;
   shuffled<T>(items: readonly T[]): T[];
 }

@@ -21,7 +21,7 @@ export interface RoundOptions {
   around?: WindowWrapper;
 }
 
-function roundContext(run: RunContext, round: number): RoundContext {
+function roundContext(run: RunContext, { round, contenders }: RoundOptions): RoundContext {
   const seed = `${run.experiment.seed}/${round}`;
   const random = new Random(`${seed}/order`);
   const shuffled = <T>(items: readonly T[]): T[] =>
@@ -29,7 +29,8 @@ function roundContext(run: RunContext, round: number): RoundContext {
       .map((item) => ({ item, rank: random.fraction() }))
       .sort((a, b) => a.rank - b.rank)
       .map(({ item }) => item);
-  return { ...run, round, seed, shuffled };
+  const anyTls = contenders.some(({ cluster }) => cluster.info.connection?.tls);
+  return { ...run, round, seed, anyTls, shuffled };
 }
 
 async function runUntimed(
@@ -93,7 +94,7 @@ async function runGroup(
 
 /** Starts every variant fresh, and runs every step once on each. No server outlives it. */
 export async function runRound(run: RunContext, options: RoundOptions): Promise<void> {
-  const context = roundContext(run, options.round);
+  const context = roundContext(run, options);
   for (const { relink } of options.contenders) await relink?.(context.seed);
   const participants = context.shuffled(options.contenders).map((contender) => new Participant(contender));
   const groups =

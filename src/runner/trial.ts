@@ -19,6 +19,12 @@ import type { Pinning } from "./pinning.js";
 const LONG_SAMPLE_SECONDS = 1;
 const CHECKED_ITERATIONS_PER_SCRIPT = 20;
 
+const SLOW_LOGIN: Warning = {
+  code: "slow-login",
+  message:
+    "A variant uses TLS, so all logged in through a driver library, whose work takes milliseconds of each connection's time. Compare that time with the client's CPU, or turn TLS off.",
+};
+
 function rowsOf({ statements }: Totals, kind: StatementKind): number {
   return statements.filter((totals) => totals.kind === kind).reduce((sum, { rows }) => sum + rows, 0);
 }
@@ -88,6 +94,7 @@ export class Trial {
     const { threads, experiment, signal } = this.#context;
     if (step.countedTables) this.#participant.countedRows ??= await this.#countRows();
     if (step.measured) await this.observer.beforeConnecting();
+    if (this.#context.anyTls && reconnects(step.clients)) this.warnings.push(SLOW_LOGIN);
     this.#load = new Load(this.#pinning ? [this.#pinning.thread] : threads.forClients(step.clients.length), {
       endpoint: server.endpoint,
       step,
@@ -95,6 +102,7 @@ export class Trial {
       runSeed: String(experiment.seed),
       timeoutSeconds: experiment.timeoutSeconds,
       remote: hasRunningServer(experiment),
+      anyTls: this.#context.anyTls,
       signal,
       onHung: () => {
         this.#hung = true;
