@@ -41,20 +41,23 @@ export function estimateLogRatio(pairs: readonly (readonly [number, number])[]):
   return { ...estimate, spread: estimate.spread === null ? null : Math.max(estimate.spread, SPREAD_FLOOR) };
 }
 
-const criticalValues = new Map<string, number>();
-
-function remembered(key: string, compute: () => number): number {
-  const known = criticalValues.get(key) ?? compute();
-  criticalValues.set(key, known);
-  return known;
+/** A long run's analysis asks for the same few critical values thousands of times. */
+function remembered(compute: (a: number, b: number) => number): (a: number, b: number) => number {
+  const known = new Map<number, Map<number, number>>();
+  return (a, b) => {
+    const row = known.get(a) ?? new Map<number, number>();
+    const value = row.get(b) ?? compute(a, b);
+    if (!row.has(b)) known.set(a, row.set(b, value));
+    return value;
+  };
 }
 
 /** For one of `family` two-sided intervals that must all hold at once (Bonferroni). */
-export function studentT(freedom: number, family: number): number {
-  return remembered(`${freedom}/${family}`, () =>
-    jStat.studentt.inv(1 - FAMILY_ERROR / (2 * family), freedom),
-  );
-}
+export const studentT: (freedom: number, family: number) => number = remembered((freedom, family) =>
+  jStat.studentt.inv(1 - FAMILY_ERROR / (2 * family), freedom),
+);
+
+const sequencesByFirstLook = new Map<number, (rounds: number, family: number) => number>();
 
 /** After a number of rounds that was set beforehand. */
 export function halfWidth({ rounds, spread }: Estimate, family: number): number | null {
@@ -71,10 +74,11 @@ export function sequentialHalfWidth(
   firstLook = 3,
 ): number | null {
   if (spread === null) return null;
-  const t = remembered(`${rounds}/${family}/${firstLook}`, () =>
-    sequentialT(rounds, firstLook, FAMILY_ERROR / family),
-  );
-  return (t * spread) / Math.sqrt(rounds);
+  const t =
+    sequencesByFirstLook.get(firstLook) ??
+    remembered((count, size) => sequentialT(count, firstLook, FAMILY_ERROR / size));
+  sequencesByFirstLook.set(firstLook, t);
+  return (t(rounds, family) * spread) / Math.sqrt(rounds);
 }
 
 /** How far an estimate falls short of the truth with the given chance. */

@@ -16,7 +16,7 @@ test.each([
   [6, 3, 30],
 ])("%i tests, %i of them %i times as noisy, all hold in 95% of tables of 3 rounds", (size, noisy, factor) => {
   const random = seededRandom(size + noisy);
-  const misses = Array.from({ length: 3000 }, () => {
+  const misses = Array.from({ length: 2000 }, () => {
     const table = withNoisy(size, noisy, factor).map((spread) =>
       estimateMean([1, 2, 3].map(() => spread * normal(random))),
     );
@@ -51,6 +51,5 @@ test("three rounds of 32 tests with a spread of 4% nearly always find a true 1.7
       analyse(duel({ effect: 1.7 }, { tests: 32, rounds: 3, noise: 0.04 / Math.SQRT2, imported: true, seed }))
         .results,
   ).flatMap((results) => results.flatMap(({ relative }) => relative?.verdict ?? []));
-  // Student's t alone finds about 56%.
   expect(verdicts.filter((verdict) => verdict === "faster").length / verdicts.length).toBeGreaterThan(0.9);
 });

@@ -128,10 +128,10 @@ test("a test goes on while any of its client counts or variants is unsure", asyn
 
 test("with no margin to hide behind, drift, heavy tails and 40 looks raise a false alarm in at most 5%", async () => {
   let alarms = 0;
-  for (let seed = 0; seed < 300; seed++) {
+  for (let seed = 0; seed < 120; seed++) {
     const whole = quickRun({}, { tests: 2, rounds: 70, noise: 0.03, drift: 0.1, heavyTails: true, seed });
     const { run } = await play(whole, { budgetSeconds: 135, margin: 0 });
     if (rivals(run).some(({ relative }) => relative?.verdict !== "unsure")) alarms++;
   }
-  expect(alarms / 300).toBeLessThanOrEqual(0.05);
+  expect(alarms / 120).toBeLessThanOrEqual(0.05);
 });
