@@ -4,11 +4,13 @@ import { benchClientCost } from "./client-cost.js";
 import { benchInsertCost } from "./insert-cost.js";
 import { benchMemory } from "./memory.js";
 import { benchProbes } from "./probes.js";
+import { benchScriptCost } from "./script-cost.js";
 import { onStage, type Stage } from "./stage.js";
 
 const PARTS: Record<string, (stage: Stage, repeats: number) => Promise<void>> = {
   client: benchClientCost,
   insert: benchInsertCost,
+  script: benchScriptCost,
   probes: benchProbes,
   memory: benchMemory,
 };

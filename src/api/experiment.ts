@@ -78,6 +78,15 @@ export interface ExperimentOptions extends BuildOptions {
   relink?: boolean;
   dataDir?: string;
   out?: string;
+  /** pgbench scripts, each perhaps with `@weight`. */
+  script?: string | string[];
+  /** pgbench's own workloads, such as "tpcb-like". */
+  builtin?: string | string[];
+  /** SQL or pg_dump files that make the scripts' data. */
+  setup?: string | string[];
+  define?: Record<string, SettingValue> | string | string[];
+  /** Transactions per second, over all clients. */
+  rate?: Quantity;
   /** A suite's own options, such as `writeRates`. An unknown one is an InputError. */
   [suiteOption: string]: unknown;
 }

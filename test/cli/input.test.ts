@@ -12,7 +12,7 @@ test.each([
   ["run pg@18 --round 3", "Did you mean --rounds"],
   ["run pg@18 --tests zzz --tests scan", 'no test "zzz"'],
   ["run pg@18 --format htlm", 'Did you mean "html"'],
-  ["run pg@18 --script x.sql", "--script: This is not supported"],
+  ["run pg@18 --script x.sql", "x.sql does not exist"],
   ["run pg@18 --suite insert --no-prepared", "for suite micro"],
   ["run missing.toml", "does not exist"],
   ["run postgres://u:hunter2@localhost:99999/db", "The port is not a number"],

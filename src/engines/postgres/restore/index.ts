@@ -21,7 +21,7 @@ const ENCODING = /^SET client_encoding\b/i;
 /** What a dump says about its old home: owners, rights, its database, its tablespaces and its statistics. */
 const ELSEWHERE = new RegExp(
   [
-    String.raw`^ALTER .* OWNER TO .*;$`,
+    "^ALTER .* OWNER TO .*;$",
     "^(GRANT|REVOKE|ALTER DEFAULT PRIVILEGES|(RE)?SET SESSION AUTHORIZATION|SET default_tablespace)\\b",
     "^(CREATE|DROP|ALTER|COMMENT ON) (DATABASE|SUBSCRIPTION)\\b",
     String.raw`^SELECT \* FROM pg_catalog\.pg_restore_(relation|attribute)_stats\(`,
