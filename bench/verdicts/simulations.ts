@@ -1,3 +1,4 @@
+import { setImmediate as letSignalsIn } from "node:timers/promises";
 import { tabulate } from "../../dist/analysis/cells.js";
 import { judgeTable } from "../../dist/analysis/table.js";
 import type { VariantInfo } from "../../dist/model/run.js";
@@ -10,6 +11,7 @@ const RUNS = 2000;
 function simulate(scenario: Scenario, runs: number): Promise<Comparison[][]> {
   const experiment = experimentFor(scenario);
   return inTurn(runs, async (index) => {
+    await letSignalsIn();
     const run = await simulateRun(scenario, experiment, `${JSON.stringify(scenario)}/${index}`);
     // The verdicts of a report, without its other columns.
     const baseline = run.manifest.variants[0] as VariantInfo;
