@@ -2,6 +2,7 @@
 import { parseArgs } from "node:util";
 import { benchClientCost } from "./client-cost.js";
 import { benchInsertCost } from "./insert-cost.js";
+import { benchLoginCost } from "./login-cost.js";
 import { benchMemory } from "./memory.js";
 import { benchProbes } from "./probes.js";
 import { benchScriptCost } from "./script-cost.js";
@@ -10,6 +11,7 @@ import { onStage, type Stage } from "./stage.js";
 const PARTS: Record<string, (stage: Stage, repeats: number) => Promise<void>> = {
   client: benchClientCost,
   insert: benchInsertCost,
+  login: benchLoginCost,
   script: benchScriptCost,
   probes: benchProbes,
   memory: benchMemory,

@@ -29,11 +29,8 @@ const bufferOps: Reading = (sample) => sample.counters?.database?.bufferOps;
 /** Host and device counters have their own window, so they are divided by the operations of that window. */
 const hostOps = product(rate, hostSeconds);
 
-/** A server that is one process with threads has no postmaster. */
-export const postmasterCpuUs: Reading = ({ counters, statements }) => {
-  const { cpuUs = 0, rootCpuUs = 0 } = counters?.server ?? {};
-  return statements.some(({ kind }) => kind === "connect") && rootCpuUs < cpuUs - 1 ? rootCpuUs : null;
-};
+export const postmasterCpuUs: Reading = ({ counters, statements }) =>
+  statements.some(({ kind }) => kind === "connect") ? counters?.server?.rootCpuUs : null;
 
 function device(counter: keyof DeviceCounters): Reading {
   return (sample) => sample.counters?.device?.[counter];

@@ -1,0 +1,18 @@
+import { expect, test } from "vitest";
+import { rowsPerQuery, runSuite, WISCONSIN_ROWS } from "../workloads/support.js";
+
+const BRIEFLY = "mysql@8.4 mariadb@10.11 --rounds 1 --duration 20ms";
+
+test("all 32 Wisconsin row counts hold on MySQL and MariaDB", async () => {
+  const { samples } = await runSuite(`${BRIEFLY} --suite wisconsin`);
+  for (const name of ["mysql@8.4", "mariadb@10.11"])
+    expect(rowsPerQuery(samples.filter(({ variant }) => variant === name))).toEqual(WISCONSIN_ROWS);
+});
+
+test.each([
+  ["classic --rows 200", 14],
+  ["connect", 8],
+])("suite %s logs in to both without the driver library", async (suite, count) => {
+  const { samples } = await runSuite(`${BRIEFLY} --suite ${suite}`);
+  expect(samples.filter(({ ops }) => (ops ?? 0) > 0)).toHaveLength(count);
+});
