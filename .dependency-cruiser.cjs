@@ -8,6 +8,7 @@ const MAY_IMPORT = {
   driver: ["engines/wires", "workloads"],
   probes: [],
   store: [],
+  fleet: [],
   runner: ["experiment", "workloads", "installs", "engines", "driver", "probes", "store"],
   analysis: [],
   studies: ["runner", "analysis", "store"],

@@ -14,11 +14,12 @@ export {
   type SettingValue,
   type VariantOptions,
 } from "./api/experiment.js";
+export { type MergeOptions, mergeRunFolders } from "./api/merge.js";
 export type { Bisection } from "./model/bisection.js";
 export { InputError, RunError } from "./model/errors.js";
 export type { Forecast, RunEvent } from "./model/event.js";
 export type { Experiment, VariantSpec } from "./model/experiment.js";
-export type { Evidence, Relative, Report, Result, Verdict } from "./model/result.js";
+export type { Evidence, Host, Relative, Report, Result, Verdict } from "./model/result.js";
 export type { Run, RunManifest } from "./model/run.js";
 export type { Sample } from "./model/sample.js";
 export type { Warning } from "./model/warning.js";

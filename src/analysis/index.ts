@@ -9,6 +9,7 @@ import { tabulate } from "./cells.js";
 import { connectionWarnings } from "./connections.js";
 import { configurationEvidence, findDifferences } from "./differences.js";
 import { measuredEvidence } from "./evidence.js";
+import { compareHosts } from "./hosts.js";
 import { partialWarning } from "./partial.js";
 import { differentRowsWarnings } from "./reads.js";
 import { groupMeans, summaryLines } from "./summary.js";
@@ -78,6 +79,7 @@ function compareWith(baseline: VariantInfo, measured: Measured): Report {
   const configuration = new Map(
     variants.map((variant) => [variant, configurationEvidence(baseline, variant)]),
   );
+  const byHost = compareHosts(measured.run, rows, baseline, margin);
   const spills: { side: Side; spill: number }[] = [];
 
   const results = rows.flatMap((row) => {
@@ -109,8 +111,10 @@ function compareWith(baseline: VariantInfo, measured: Measured): Report {
     allowances: variants.flatMap((variant) =>
       variant === baseline ? [] : findAllowances(baseline, variant),
     ),
+    hosts: byHost.hosts,
     warnings: [
       ...(partial ? [partial] : []),
+      ...byHost.warnings,
       ...spillWarnings(spills),
       ...connectionWarnings(variants, baseline.name),
       ...measured.warnings,

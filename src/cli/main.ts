@@ -8,10 +8,13 @@ import { addDoctorCommand } from "./doctor.js";
 import { explainError } from "./exit.js";
 import { addImportCommand } from "./import.js";
 import { addInitCommand } from "./init.js";
+import { addJobCommand } from "./job.js";
 import { addListCommand } from "./list.js";
+import { addMergeCommand } from "./merge.js";
 import { addReportCommand } from "./report.js";
 import { addResumeCommand } from "./resume.js";
 import { addRunCommand } from "./run.js";
+import { addSubmitCommand } from "./submit.js";
 import { printable, surviveClosedStreams } from "./terminal.js";
 
 const COMMANDS = [
@@ -21,6 +24,9 @@ const COMMANDS = [
   addCalibrateCommand,
   addDoctorCommand,
   addBisectCommand,
+  addMergeCommand,
+  addSubmitCommand,
+  addJobCommand,
   addImportCommand,
   addInitCommand,
   addListCommand,

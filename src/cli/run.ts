@@ -85,6 +85,21 @@ export async function startRun(
   );
 }
 
+export function addExperimentFlags(command: Command, flags: Flags, without: readonly string[] = []): void {
+  const common = Object.entries({ ...KEYS, format: FORMAT_KEY }).filter(
+    ([name]) => !(name in BUILD_KEYS) && !without.includes(name),
+  );
+  addFlags(command, flags, common, "Options:");
+  addFlags(command, flags, Object.entries(BUILD_KEYS), "Builds from source:");
+  for (const suite of CATALOGUE.suites)
+    addFlags(command, flags, suiteKeys(suite), `Options of suite ${suite.name}:`);
+  addFlags(
+    command,
+    flags,
+    [...UNSUPPORTED_KEYS].map(([name, help]) => [name, { value: "value", help }]),
+  );
+}
+
 export function addRunCommand(program: Command): void {
   const flags: Flags = {};
   const command = program
@@ -93,17 +108,8 @@ export function addRunCommand(program: Command): void {
     .usage("[options] <server...> | <file.toml>")
     .argument("[servers...]")
     .addHelpText("after", HELP);
-  const common = Object.entries({ ...KEYS, format: FORMAT_KEY }).filter(([name]) => !(name in BUILD_KEYS));
-  addFlags(command, flags, common, "Options:");
-  addFlags(command, flags, Object.entries(BUILD_KEYS), "Builds from source:");
+  addExperimentFlags(command, flags);
   command.option("--dry-run", "check everything, print the time and disk needed, and stop");
-  for (const suite of CATALOGUE.suites)
-    addFlags(command, flags, suiteKeys(suite), `Options of suite ${suite.name}:`);
-  addFlags(
-    command,
-    flags,
-    [...UNSUPPORTED_KEYS].map(([name, help]) => [name, { value: "value", help }]),
-  );
   command.action(async (args: string[], options: { dryRun?: boolean }) => {
     const resolved = resolveArguments(args, flags);
     process.exitCode = options.dryRun

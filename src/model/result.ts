@@ -119,6 +119,24 @@ export interface Allowance {
   cause: string;
 }
 
+export interface HostResult extends Pick<Result, "test" | "clients" | "variant" | "rounds" | "rate"> {
+  /** The ratio to the baseline in this host's rounds; null for the baseline. */
+  relative: number | null;
+}
+
+/** A machine that ran rounds. */
+export interface Host {
+  name: string;
+  cpuModel: string;
+  cpuCount: number;
+  memoryBytes: number;
+  os: string;
+  /** The numbers of those that it finished. */
+  rounds: number[];
+  /** In the order of the report's own. */
+  results: HostResult[];
+}
+
 /** What `--format json` prints. */
 export interface Report {
   format: 1;
@@ -134,5 +152,7 @@ export interface Report {
   groups: GroupMean[];
   differences: Difference[];
   allowances: Allowance[];
+  /** None if imported. */
+  hosts: Host[];
   warnings: Warning[];
 }

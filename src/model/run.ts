@@ -73,6 +73,7 @@ export interface FinishedRound {
 /** A measured run that went into a merged one. */
 export interface MergeSource {
   folder: string;
+  startedAt: string;
   seed: number;
   shard: Shard | null;
   /** The rounds of its experiment, over all shards. */
@@ -118,12 +119,17 @@ export interface RunManifest {
   warnings: Warning[];
 }
 
+/** What a variant's server was found to be. */
+export type Resolution = Pick<VariantInfo, "version" | "build">;
+
 /** What the jobs of `rqps submit` run. */
 export interface Submission extends Pick<RunManifest, "format" | "rqpsVersion" | "command"> {
   failOn: Verdict[];
   shards: number;
   /** With exact versions, and without passwords. */
   experiment: Experiment;
+  /** By variant. */
+  resolutions: Resolution[];
 }
 
 /** `perf` samples from an extra, unmeasured pass. */
@@ -150,4 +156,9 @@ export function machinesOf({
   otherMachines = [],
 }: Pick<RunManifest, "machine" | "otherMachines">): Machine[] {
   return machine === null ? [] : [machine, ...otherMachines];
+}
+
+/** Shards that were started without a seed have one each. */
+export function seedsOf({ experiment, merge }: Pick<RunManifest, "experiment" | "merge">): number[] {
+  return [...new Set(merge?.sources.map(({ seed }) => seed) ?? (experiment ? [experiment.seed] : []))];
 }

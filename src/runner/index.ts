@@ -1,6 +1,6 @@
 import type { Forecast } from "../model/event.js";
 import type { Experiment } from "../model/experiment.js";
-import type { Run } from "../model/run.js";
+import type { Run, VariantInfo } from "../model/run.js";
 import { checkRunFolder, createRunFolder } from "../store/index.js";
 import { newManifest, type Provenance, Recording } from "./recording.js";
 import { record, type Watchers, whilePrepared } from "./session.js";
@@ -15,6 +15,8 @@ export interface RunOptions extends Watchers, Provenance {
   outDir: string;
   /** Decides each next round. The default runs the experiment's count of whole rounds. */
   steering?: Steering;
+  /** May refuse the servers with an InputError, before the folder is made. */
+  checkVariants?(variants: VariantInfo[]): void;
 }
 
 /** Makes every check of a run, servers' settings included, and loads no data. */
@@ -28,6 +30,7 @@ export async function runExperiment(experiment: Experiment, options: RunOptions)
   await checkRunFolder(outDir);
   return whilePrepared(experiment, options, async (prepared) => {
     const manifest = newManifest(experiment, prepared, options);
+    options.checkVariants?.(manifest.variants);
     const writer = await createRunFolder(outDir, manifest);
     try {
       return await record(experiment, prepared, new Recording(outDir, manifest, writer, prepared), steering);

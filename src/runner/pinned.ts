@@ -1,18 +1,24 @@
 // Turns a stored experiment back into one that runs exactly as it did, or will.
 import { InputError } from "../model/errors.js";
-import type { Experiment, Setting, VariantSpec } from "../model/experiment.js";
-import type { VariantInfo } from "../model/run.js";
+import type { Experiment, ServerSpec, Setting } from "../model/experiment.js";
+import type { Resolution } from "../model/run.js";
 import { redactValue } from "../model/secrets.js";
 
-/** `pg@17` becomes the `pg@17.6` that it was found to mean. */
-export function pinVersions(
-  experiment: Experiment,
-  found: readonly Pick<VariantInfo, "version">[],
-): Experiment {
-  const variants = experiment.variants.map((variant, index): VariantSpec => {
-    const { server } = variant;
-    const version = found[index]?.version;
-    return server.kind === "release" && version ? { ...variant, server: { ...server, version } } : variant;
+/** How a build names its source if that is one commit, with no uncommitted change. */
+const COMMIT = /^[0-9a-f]{7,}$/;
+
+function pinServer(server: ServerSpec, { version, build }: Resolution): ServerSpec {
+  if (server.kind === "release" && version !== null) return { ...server, version };
+  if (server.kind === "build" && build.source !== undefined && COMMIT.test(build.source))
+    return { ...server, build: { ...server.build, ref: build.source } };
+  return server;
+}
+
+/** `pg@17` becomes the `pg@17.6` that it was found to mean, and a branch becomes its commit. */
+export function pinVersions(experiment: Experiment, found: readonly Resolution[]): Experiment {
+  const variants = experiment.variants.map((variant, index) => {
+    const resolution = found[index];
+    return resolution ? { ...variant, server: pinServer(variant.server, resolution) } : variant;
   });
   return { ...experiment, variants };
 }

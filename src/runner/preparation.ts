@@ -50,6 +50,8 @@ export interface Surroundings {
   account: Account | null;
   /** The memory that base settings are sized for. */
   memoryBytes: number;
+  /** Other machines will measure, so this one needs no room for the data. */
+  runsElsewhere: boolean;
   signal: AbortSignal;
   onEvent(event: RunEvent): void;
 }
@@ -168,7 +170,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     freeDiskBytes: freeDiskBytes(dataDir) ?? Infinity,
     dataDir,
   };
-  checkDisk(forecast);
+  if (!surroundings.runsElsewhere) checkDisk(forecast);
   checkBudget(experiment, forecast, onNotice);
   warnings.push(...optimisationWarnings(clusters.map(({ info }) => info)));
   if (clusters.length > 0 && isMemoryFilesystem(dataDir)) {

@@ -8,7 +8,7 @@ import { plannedRounds } from "../model/shard.js";
 import { openHostProbe } from "../probes/host.js";
 import { availableMemoryBytes } from "../probes/machine.js";
 import { checkPerf } from "../probes/perf.js";
-import { startsServers } from "./attaching.js";
+import { hasRunningServer, startsServers } from "./attaching.js";
 import { clearLeftovers } from "./leftovers.js";
 import { Neighbours } from "./neighbours.js";
 import { Pinning } from "./pinning.js";
@@ -42,10 +42,15 @@ function remainder(experiment: Experiment, finished: readonly FinishedRound[] = 
 
 export async function whilePrepared<T>(
   experiment: Experiment,
-  options: Watchers & { earlier?: Earlier },
+  options: Watchers & { earlier?: Earlier; runsElsewhere?: boolean },
   use: (prepared: Prepared) => Promise<T>,
 ): Promise<T> {
-  const { signal = new AbortController().signal, onEvent = (): void => {}, earlier } = options;
+  const {
+    signal = new AbortController().signal,
+    onEvent = (): void => {},
+    earlier,
+    runsElsewhere = false,
+  } = options;
   const dataDir = chooseDataDir(experiment.dataDir);
   const account = startsServers(experiment) ? await serverAccount() : null;
   await clearLeftovers(dataDir, (message) => onEvent({ type: "notice", message }));
@@ -53,11 +58,16 @@ export async function whilePrepared<T>(
   const neighbours = new Neighbours();
   try {
     const memoryBytes = earlier?.memoryBytes ?? availableMemoryBytes();
-    const surroundings = { dataDir, workspace, account, memoryBytes, signal, onEvent };
+    const surroundings = { dataDir, workspace, account, memoryBytes, runsElsewhere, signal, onEvent };
     const toDo = remainder(experiment, earlier?.finished);
     const preparation = await prepare(toDo, surroundings).finally(() => signal.throwIfAborted());
     const perf = toDo.profile ? await checkPerf() : null;
     if (perf && "warning" in perf) preparation.warnings.push(perf.warning);
+    if (!runsElsewhere && (experiment.shard?.count ?? 1) > 1 && hasRunningServer(experiment)) {
+      const message =
+        "Shards that load one running server at the same time slow each other down. Run them in turn, or give each host its own server.";
+      onEvent({ type: "notice", message });
+    }
     onEvent({ type: "forecast", forecast: preparation.forecast });
     for (const warning of preparation.warnings) onEvent({ type: "warning", warning });
     return await use({

@@ -1,5 +1,6 @@
 // What must be the same for rounds from different processes to count as one experiment.
 import type { Setting } from "../model/experiment.js";
+import type { InputFile } from "../model/input-file.js";
 import type { RunManifest, VariantInfo } from "../model/run.js";
 
 export interface Mismatch {
@@ -21,9 +22,9 @@ function shown(value: unknown): string {
   if (Array.isArray(value)) return value.map(shown).join(",");
   if (typeof value !== "object") return String(value);
   // An input file is the same wherever it lies.
-  return "sha256" in value
-    ? `a file with SHA-256 ${String(value.sha256).slice(0, HASH_SHOWN)}`
-    : JSON.stringify(value);
+  if (!("sha256" in value)) return JSON.stringify(value);
+  const { sha256, weight = 1 } = value as InputFile;
+  return `a file with SHA-256 ${sha256.slice(0, HASH_SHOWN)}${weight === 1 ? "" : ` and weight ${weight}`}`;
 }
 
 function compare(subject: string, first: unknown, second: unknown): Mismatch[] {
@@ -85,6 +86,7 @@ export function variantMismatches(first: VariantInfo, second: VariantInfo): Vari
     ...compare(of("the engine"), first.engine, second.engine),
     ...compare(of("the version"), first.version, second.version),
     ...compare(of("the source"), first.source, second.source),
+    ...compare(of("the pooler"), first.connection?.pooler, second.connection?.pooler),
     ...compare(of("the address"), first.connection?.address, second.connection?.address),
     ...compare(
       of("TLS"),

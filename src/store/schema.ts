@@ -125,6 +125,7 @@ const merge: z.ZodType<Merge> = z.object({
   sources: z.array(
     z.object({
       folder: text,
+      startedAt: text,
       seed: number,
       shard: shard.nullable(),
       rounds: ordinal,
@@ -142,6 +143,7 @@ export const submissionSchema: z.ZodType<Submission> = z.object({
   command: text,
   failOn,
   shards: ordinal,
+  resolutions: z.array(z.object({ version: maybeText, build: textByName })),
   experiment: experimentSchema,
 });
 

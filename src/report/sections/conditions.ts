@@ -1,7 +1,7 @@
 import { groupBy } from "../../analysis/cells.js";
 import { configurationEvidence } from "../../analysis/differences.js";
 import type { Report } from "../../model/result.js";
-import type { Run, VariantInfo } from "../../model/run.js";
+import { type Run, seedsOf, type VariantInfo } from "../../model/run.js";
 import { formatSeconds, plural } from "../../model/units.js";
 import type { Section } from "../document.js";
 import { formatList, formatNumber, formatPercent } from "../numbers.js";
@@ -22,10 +22,12 @@ export function differenceSections(run: Run, report: Report): Section[] {
   return lines.length === 0 ? [] : [{ title, rank: "results", blocks: [{ kind: "list", lines }] }];
 }
 
-function methodLine({ manifest: { experiment, schedule }, samples }: Run): string {
+function methodLine({ manifest, samples }: Run): string {
+  const { experiment, schedule } = manifest;
   const rounds = plural(new Set(samples.map(({ round }) => round)).size, "round");
   if (experiment === null) return `Imported, ${rounds}: rqps did not control these runs.`;
-  const { suite, clients, rows, durationSeconds, seed } = experiment;
+  const { suite, clients, rows, durationSeconds } = experiment;
+  const seeds = seedsOf(manifest).map(String);
   const parts = [
     `Suite ${suite}`,
     `${schedule} schedule`,
@@ -36,9 +38,16 @@ function methodLine({ manifest: { experiment, schedule }, samples }: Run): strin
       : `${formatList(clients.map(String), Infinity)} clients`,
     ...(rows > 0 ? [describeData(experiment)] : []),
     ...describeScripts(experiment),
-    `seed ${seed}`,
+    `${seeds.length > 1 ? "seeds" : "seed"} ${formatList(seeds)}`,
   ];
   return `${parts.join(", ")}.`;
+}
+
+function mergeLines({ manifest: { merge } }: Run, { hosts }: Report): string[] {
+  if (!merge) return [];
+  return [
+    `Merged from ${plural(merge.sources.length, "run")}, on ${formatList(hosts.map(({ name }) => name))}.`,
+  ];
 }
 
 function versionLines({ manifest: { variants } }: Run): string[] {
@@ -100,6 +109,7 @@ export function conditionsSection(run: Run, report: Report): Section {
   const facts = [...pinningLines(run), ...ioLines(report)];
   const lines = [
     methodLine(run),
+    ...mergeLines(run, report),
     ...versionLines(run),
     ...(report.results.length > 0
       ? [facts.join(" "), unitsLine(report.results), ...statisticsLines(run, report)]

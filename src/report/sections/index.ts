@@ -5,6 +5,7 @@ import { plural } from "../../model/units.js";
 import type { Phrase, Section } from "../document.js";
 import { comparisonSection, overviewSection, soloSection } from "./comparison.js";
 import { conditionsSection, differenceSections } from "./conditions.js";
+import { hostSections } from "./hosts.js";
 import { insertStepSections, insertSummarySections } from "./insert.js";
 import { ioBoundSections } from "./metric-tables.js";
 import { arrivalSections, statementSections } from "./scripts.js";
@@ -48,6 +49,7 @@ export function buildSections(run: Run, report: Report): Section[] {
   return [
     summarySection(report),
     ...byClients(report).flatMap((slice) => resultSections(run.manifest.suite, report, slice)),
+    ...hostSections(report),
     ...differenceSections(run, report),
     conditionsSection(run, report),
     ...warningSections(report),

@@ -16,6 +16,7 @@ import type { Run, RunManifest, VariantInfo } from "../../../model/run.js";
 import type { MeasuredSample, Plan } from "../../../model/sample.js";
 import type { TestInfo } from "../../../model/test.js";
 import { wideningLines } from "../../sections/conditions.js";
+import { type HostTable, hostTables } from "../../sections/hosts.js";
 import { type Axis, findAxes } from "./axes.js";
 import { type CaseProfiles, caseProfiles } from "./profiles.js";
 import { type TimelineRound, timeline, withoutIdleEnds } from "./timeline.js";
@@ -51,6 +52,7 @@ export interface Judgement extends Relative {
 export interface Comparison extends Pick<Report, "summary" | "warnings" | "groups"> {
   /** By case, then by variant. */
   judgements: (Judgement | null)[][];
+  hostTables: HostTable[];
   /** Sentences on the budget and the allowances. */
   widening: string[];
 }
@@ -125,7 +127,14 @@ function comparison(run: Run, report: Report): Comparison {
   const judgements = Array.from({ length: all.length / variants.length }, (_, row) =>
     all.slice(row * variants.length, (row + 1) * variants.length),
   );
-  return { summary, warnings, groups, judgements, widening: wideningLines(run, report) };
+  return {
+    summary,
+    warnings,
+    groups,
+    judgements,
+    hostTables: hostTables(report),
+    widening: wideningLines(run, report),
+  };
 }
 
 function pinning({ samples }: Run): PageData["pinned"] {

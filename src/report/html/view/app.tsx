@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { PageData } from "../data/page-data.js";
+import { Hosts } from "./hosts.js";
 import { InsertSummary } from "./insert-summary.js";
 import { Overview } from "./overview.js";
 import { Results } from "./results.js";
@@ -25,6 +26,7 @@ export function App({ data }: { data: PageData }): VNode | null {
         <SuiteTables view={view} />
         <Scaling view={view} />
         {manifest.suite === "insert" ? <InsertSummary view={view} /> : <Groups view={view} />}
+        <Hosts view={view} />
         <Setup view={view} />
       </main>
       <footer class="note">

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Setting } from "../../../model/experiment.js";
-import type { VariantInfo } from "../../../model/run.js";
+import { machinesOf, seedsOf, type VariantInfo } from "../../../model/run.js";
 import { formatBytes, plural } from "../../../model/units.js";
 import { MISSING } from "../../numbers.js";
 import { describeOption } from "../../sections/scripts.js";
@@ -46,7 +46,7 @@ function Method({ view: { data, comparison } }: ViewProps): VNode | null {
           ["Options", options.join(", ")],
           ["Schedule", schedule && SCHEDULES[schedule]],
           ["Pinning", pinning(data)],
-          ["Seed", String(experiment.seed)],
+          ["Seed", seedsOf(data.manifest).join(", ")],
         ]}
       />
     </div>
@@ -58,7 +58,7 @@ function Host({ data }: { data: PageData }): VNode | null {
   if (!machine) return null;
   return (
     <div class="stack">
-      <h3>Machine</h3>
+      <h3>{machinesOf(data.manifest).length > 1 ? "First machine" : "Machine"}</h3>
       <Facts
         facts={[
           ["Host", machine.hostname],

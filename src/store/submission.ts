@@ -1,0 +1,36 @@
+// The folder of `rqps submit`: the experiment, the job scripts, and later the shards and their merged run.
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import type { Submission } from "../model/run.js";
+import { SUBMISSION_FILE } from "./layout.js";
+import { readDescription } from "./load.js";
+import { submissionSchema } from "./schema.js";
+import { claimNewFolder, save } from "./write.js";
+
+export function shardFolder(dir: string, index: number): string {
+  return join(dir, `shard-${index}`);
+}
+
+export function readSubmission(dir: string): Submission {
+  return readDescription(join(dir, SUBMISSION_FILE), submissionSchema);
+}
+
+/** Fills a new folder and calls `submit`. If that fails, the folder is as good as empty again. */
+export async function createSubmission<T>(
+  dir: string,
+  submission: Submission,
+  files: Record<string, string>,
+  submit: () => Promise<T>,
+): Promise<T> {
+  const release = await claimNewFolder(dir);
+  const all = { [SUBMISSION_FILE]: `${JSON.stringify(submission, null, 2)}\n`, ...files };
+  try {
+    for (const [name, text] of Object.entries(all)) await save(join(dir, name), text);
+    return await submit();
+  } catch (error) {
+    for (const name of Object.keys(all)) await rm(join(dir, name), { force: true });
+    throw error;
+  } finally {
+    await release();
+  }
+}

@@ -1,0 +1,90 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { execa } from "execa";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { loadRun } from "../../src/store/index.js";
+import { rqps } from "../support/cli.js";
+import { finishedRounds, namesIn, openFolder, processesUnder, until } from "../support/runs.js";
+
+const SCRIPT = fileURLToPath(new URL("../../scripts/one-node-slurm.sh", import.meta.url));
+const ROUNDS = 10;
+const EXPERIMENT = `
+tests = "point-query"
+rows = "1k"
+duration = "200ms"
+rounds = ${ROUNDS}
+
+[[variant]]
+server = "pg@18"
+
+[[variant]]
+name = "secret"
+server = "pg@18"
+settings = { primary_conninfo = "password=hunter2" }
+`;
+
+async function startSlurm(folder: string) {
+  const dir = join(folder, "slurm");
+  await execa(SCRIPT, ["start", dir]);
+  const pids = ["slurmctld", "slurmd", "munged"].map((name) =>
+    readFileSync(join(dir, `${name}.pid`), "utf8").trim(),
+  );
+  onTestFinished(() => execa(SCRIPT, ["stop", dir]).then(() => {}), 180_000);
+  const { stdout } = await execa("ss", ["-Hltnup"]);
+  const listeners = stdout.split("\n").filter((line) => pids.some((pid) => line.includes(`pid=${pid},`)));
+  expect(listeners).toEqual(Array(2).fill(expect.stringMatching(/ 127\.[\d.]+:\d+ /)));
+  return { SLURM_CONF: join(dir, "slurm.conf") };
+}
+
+test.skipIf(!existsSync("/usr/sbin/slurmctld") && !process.env.CI)(
+  "a submitted experiment ends in one merged report, also after a shard has been requeued",
+  { timeout: 900_000 },
+  async () => {
+    const folder = openFolder({ "experiment.toml": EXPERIMENT, "data/.keep": "" });
+    const secret = { RQPS_SECRET_2_PRIMARY_CONNINFO: "password=hunter2" };
+    const env = { ...(await startSlurm(folder)), ...secret, SLURM_TMPDIR: join(folder, "data") };
+    const slurm = async (program, ...args) => (await execa(program, args, { env })).stdout;
+    const submit = (...options) =>
+      rqps(folder, ["submit", "experiment.toml", "--shards", "2", "--out", "my run", ...options], env);
+    const out = join(folder, "my run");
+
+    const refused = await submit("--no-check", "--", "--partition=none");
+    expect([refused.exitCode, refused.stderr]).toEqual([2, expect.stringContaining("nvalid partition")]);
+    const submitted = await submit("--", "--comment", "passed on");
+    expect(submitted.exitCode, submitted.stderr).toBe(0);
+    const [, array, merge] = /Jobs: +(\d+) \(shards\), (\d+) \(merge\)/.exec(submitted.stdout);
+    expect(await slurm("scontrol", "show", "job", `${array}_1`)).toMatch(
+      /OverSubscribe=NO.*Comment=passed on/s,
+    );
+    expect(await slurm("scontrol", "show", "job", merge)).toContain(`Dependency=afterany:${array}_*`);
+
+    await until(() => finishedRounds(join(out, "shard-1")).length > 0);
+    const before = finishedRounds(join(out, "shard-1"));
+    await slurm("scontrol", "requeue", `${array}_1`);
+    await vi.waitUntil(async () => (await slurm("squeue", "--noheader")) === "", {
+      timeout: 800_000,
+      interval: 1000,
+    });
+
+    const log = readFileSync(join(out, "shard-1.log"), "utf8");
+    expect(log).toMatch(/REQUEUE.*Resuming after [1-4] finished round/s);
+    const report = JSON.parse((await rqps(folder, ["report", "my run", "--format", "json"])).stdout);
+    expect(report).toMatchObject({ partial: false, results: Array(2).fill({ rounds: ROUNDS, errors: 0 }) });
+    const { manifest, samples } = await loadRun(join(out, "merged"));
+    const { experiment } = JSON.parse(readFileSync(join(out, "submission.json"), "utf8"));
+    expect(manifest.finishedRounds.map(({ seed }) => seed)).toEqual(
+      Array.from({ length: ROUNDS }, (_, index) => `${experiment.seed}/${index + 1}`),
+    );
+    expect(manifest.finishedRounds).toEqual(expect.arrayContaining(before));
+    expect([manifest.status, samples.length, manifest.machine.dataDir]).toEqual([
+      "complete",
+      2 * ROUNDS,
+      env.SLURM_TMPDIR,
+    ]);
+    expect(experiment.variants[0].server.version).toBe(manifest.variants[0].version);
+    expect(existsSync(join(out, "merged/report.html"))).toBe(true);
+    expect((await execa("grep", ["-rl", "hunter2", out], { reject: false })).exitCode).toBe(1);
+    expect([processesUnder(folder), namesIn(join(folder, "data"))]).toEqual([[], [".keep"]]);
+  },
+);
