@@ -1,13 +1,14 @@
-import { chownSync, mkdtempSync, rmSync } from "node:fs";
+import { chownSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
 import { afterAll } from "vitest";
 import { ENGINES } from "../../src/engines/index.js";
 import { clientConfig } from "../../src/engines/postgres/client.js";
+import { parseServer } from "../../src/experiment/server.js";
 import { resolveInstalls, serverAccount } from "../../src/installs/index.js";
 import type { Cluster, ClusterRequest, Server } from "../../src/model/engine.js";
-import type { Setting } from "../../src/model/experiment.js";
+import type { InstallSpec, Setting } from "../../src/model/experiment.js";
 import { GB, MB } from "../../src/model/units.js";
 
 const cleanUps: (() => unknown)[] = [];
@@ -25,7 +26,15 @@ export function scratchFolder(): string {
 
 type Settings = Record<string, string> | Setting[];
 
-/** A real cluster, whose servers and files go when the test file ends. */
+export function isRunning(pid: number): boolean {
+  try {
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return false;
+  }
+}
+
+/** A real cluster of a version of Postgres, or of a server such as "mysql@8.4", whose servers and files go when the test file ends. */
 export async function prepareCluster(
   version: string,
   settings: Settings = {},
@@ -33,7 +42,8 @@ export async function prepareCluster(
 ): Promise<Cluster> {
   const account = await serverAccount();
   const signal = new AbortController().signal;
-  const server = { kind: "release", engine: "postgres", version } as const;
+  const name = version.includes("@") ? version : `pg@${version}`;
+  const server = parseServer(name, ".").server as InstallSpec;
   const install =
     overrides.install ?? (await resolveInstalls([server], { account, signal, onNotice() {} })).installs[0];
   const directory = overrides.directory ?? scratchFolder();
@@ -41,8 +51,8 @@ export async function prepareCluster(
   const list = Array.isArray(settings)
     ? settings
     : Object.entries(settings).map(([name, value]): Setting => ({ name, value, source: "variant" }));
-  const cluster = await ENGINES.postgres.prepare({
-    variant: { name: `pg@${version}`, server, settings: list, sweep: {} },
+  const cluster = await ENGINES[server.engine].prepare({
+    variant: { name, server, settings: list, sweep: {} },
     install,
     needs: { dataBytes: 32 * MB, connections: 16, untimedSeconds: 10, durable: false, tuning: "plain" },
     ioBound: false,

@@ -3,15 +3,17 @@ import { readFile } from "node:fs/promises";
 import type { Cluster, ClusterRequest } from "../../model/engine.js";
 import { InputError } from "../../model/errors.js";
 import { redactSettings, redactValues } from "../../model/secrets.js";
-import { formatBytes, MB } from "../../model/units.js";
+import { MB } from "../../model/units.js";
 import type { Warning } from "../../model/warning.js";
+import { overriding } from "../shared/settings.js";
+import { cacheWarnings } from "../shared/sizing.js";
 import type { Description } from "./describe.js";
 import { majorVersion, programPath } from "./programs.js";
 import { Postmaster } from "./server/postmaster.js";
 import { PostgresServer } from "./server/server.js";
 import { baseSettings, walOnDisk } from "./settings/base.js";
 import { SettingsCheck, settingNames } from "./settings/check.js";
-import { mergeUserSettings, overriding } from "./settings/merge.js";
+import { mergeUserSettings } from "./settings/merge.js";
 import { booleanOf } from "./settings/text.js";
 import { trialStart } from "./settings/trial.js";
 import { createTemplate } from "./template.js";
@@ -22,7 +24,8 @@ const BUFFER_OVERHEAD = 1.05;
 const BACKGROUND_BYTES = 64 * MB;
 const CONNECTION_BYTES = 8 * MB;
 
-function buildWarnings({ variant, ioBound, needs }: ClusterRequest, description: Description): Warning[] {
+function buildWarnings(request: ClusterRequest, description: Description): Warning[] {
+  const { variant } = request;
   const warnings: Warning[] = [];
   if (description.build.assertions === "on") {
     warnings.push({
@@ -30,13 +33,7 @@ function buildWarnings({ variant, ioBound, needs }: ClusterRequest, description:
       message: `Variant "${variant.name}" was built with assertions, which slow it unevenly. Build it without --enable-cassert.`,
     });
   }
-  if (ioBound && description.bufferBytes > needs.dataBytes / 2) {
-    warnings.push({
-      code: "not-io-bound",
-      message: `Variant "${variant.name}" has ${formatBytes(description.bufferBytes)} of shared_buffers for ${formatBytes(needs.dataBytes)} of data, so most reads will be cached. Raise --rows or lower shared_buffers.`,
-    });
-  }
-  return warnings;
+  return [...warnings, ...cacheWarnings(request, "shared_buffers", description.bufferBytes)];
 }
 
 export async function prepareCluster(request: ClusterRequest): Promise<Cluster> {

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import { isSecret } from "./settings/text.js";
+import { isSecret } from "../shared/settings.js";
 
 export interface Description {
   effectiveSettings: Record<string, string>;

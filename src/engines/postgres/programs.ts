@@ -1,71 +1,10 @@
-import { open } from "node:fs/promises";
 import { join } from "node:path";
-import { execa } from "execa";
 import type { ClusterRequest } from "../../model/engine.js";
-
-/** What decides how a binary loads and allocates. PG* variables, locales and the user's secrets stay out. */
-const INHERITED = /^(PATH$|LD_|DYLD_|MALLOC_|GLIBC_TUNABLES$|[A-Z]+SAN_OPTIONS$)/;
-
-export interface LaunchOptions {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
-  uid?: number;
-  gid?: number;
-}
 
 export function majorVersion({ install }: Pick<ClusterRequest, "install">): number {
   return Number.parseInt(install.version, 10);
 }
 
-export function launchOptions({ install, account, directory }: ClusterRequest): LaunchOptions {
-  return {
-    cwd: directory,
-    env: {
-      ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
-      ...(install.libraryPath !== undefined && { LD_LIBRARY_PATH: install.libraryPath }),
-      LC_ALL: "C",
-      // Spares initdb a search through every time zone.
-      TZ: "GMT",
-    },
-    ...(account && { uid: account.uid, gid: account.gid }),
-  };
-}
-
-export interface Outcome {
-  failed: boolean;
-  stdout: string;
-  /** Its error output, or why it could not run. */
-  complaint: string;
-}
-
-/** Runs a program to its end as the server's account. */
-export async function runAsServer(
-  request: ClusterRequest,
-  program: string,
-  args: string[],
-): Promise<Outcome> {
-  const { failed, stdout, stderr, shortMessage } = await execa(program, args, {
-    ...launchOptions(request),
-    extendEnv: false,
-    stdin: "ignore",
-    cancelSignal: request.signal,
-    reject: false,
-  });
-  request.signal.throwIfAborted();
-  return { failed, stdout, complaint: stderr || shortMessage || "" };
-}
-
 export function programPath({ install }: ClusterRequest, name: "postgres" | "initdb"): string {
   return join(install.binDir, name);
-}
-
-/** Creates a file that only the server's account can read. It never follows a link that lies in its place. */
-export async function writePrivate({ account }: ClusterRequest, path: string, text: string): Promise<void> {
-  const file = await open(path, "wx", 0o600);
-  try {
-    if (account) await file.chown(account.uid, account.gid);
-    await file.writeFile(text);
-  } finally {
-    await file.close();
-  }
 }

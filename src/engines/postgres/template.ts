@@ -3,7 +3,8 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { ClusterRequest, Endpoint } from "../../model/engine.js";
 import { InputError, RunError } from "../../model/errors.js";
-import { majorVersion, programPath, runAsServer, writePrivate } from "./programs.js";
+import { runAsServer, writePrivate } from "../shared/launch.js";
+import { majorVersion, programPath } from "./programs.js";
 
 /** A cluster that never runs: every server starts on a copy of it. */
 export interface Template {

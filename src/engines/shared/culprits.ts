@@ -1,6 +1,6 @@
 import { RunError } from "../../model/errors.js";
 import type { Setting } from "../../model/experiment.js";
-import { problemWith, reasonFor } from "../postgres/settings/text.js";
+import { problemWith, reasonFor } from "./settings.js";
 
 export interface Started<T> {
   outcome: T;

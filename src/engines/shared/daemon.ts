@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { RunError } from "../../model/errors.js";
-import type { LaunchOptions } from "../postgres/programs.js";
+import type { LaunchOptions } from "./launch.js";
 
 const PORT_ATTEMPTS = 5;
 const PORT_TAKEN = /could not bind|Address already in use/;

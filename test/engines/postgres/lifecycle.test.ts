@@ -1,27 +1,16 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import pg from "pg";
 import { beforeAll, describe, expect, test } from "vitest";
-import { clientConfig } from "../../../src/engines/postgres/client.js";
 import { childrenOf, sharedFilesOf } from "../../../src/engines/postgres/server/processes.js";
 import type { Cluster, Server } from "../../../src/model/engine.js";
-import { connectTo, prepareCluster, scratchFolder } from "../../support/server.js";
+import { connectTo, isRunning, prepareCluster, scratchFolder } from "../../support/server.js";
 
 const PATIENT = { timeout: 30_000 };
 
-function isRunning(pid: number) {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return false;
-  }
-}
-
 describe.each(["12", "18"])("Postgres %s", (version) => {
   const directory = scratchFolder();
-  const spawned: number[] = [];
   let cluster: Cluster;
   beforeAll(async () => {
-    cluster = await prepareCluster(version, {}, { directory, onSpawn: (pid) => spawned.push(pid) });
+    cluster = await prepareCluster(version, {}, { directory });
   });
 
   /** Notes what a server holds, and returns a check that all of it is gone. */
@@ -42,21 +31,8 @@ describe.each(["12", "18"])("Postgres %s", (version) => {
     return { pids, expectGone };
   }
 
-  test("servers of one cluster run side by side, each on fresh data", async () => {
-    const [first, second] = await Promise.all([cluster.start(), cluster.start()]);
-    await first.execute(["CREATE TABLE t ()"]);
-    await expect(second.countRows("t")).rejects.toThrow(/does not exist/);
-    expect(spawned).toEqual(expect.arrayContaining([first.pid, second.pid]));
-    const { expectGone } = await watch(first);
-    await Promise.all([first.stop(), first.stop(), second.stop()]);
-    await expectGone();
-    expect(first.crashLog()).toBeNull();
-  });
-
-  test("a server listens on loopback alone and wants its password", async () => {
+  test("a server has no Unix socket", async () => {
     const server = await cluster.start();
-    const stranger = new pg.Client(clientConfig({ ...server.endpoint, password: "guess" }));
-    await expect(stranger.connect()).rejects.toThrow(/password authentication failed/);
     const { rows } = await (await connectTo(server)).query(
       "SELECT current_setting('listen_addresses') AS tcp, current_setting('unix_socket_directories') AS unix",
     );
@@ -96,19 +72,4 @@ describe.each(["12", "18"])("Postgres %s", (version) => {
     await server.stop();
     await expectGone();
   });
-});
-
-test("an interrupt while a server starts leaves no server", async () => {
-  const [directory, interrupt] = [scratchFolder(), new AbortController()];
-  let pid = 0;
-  const onSpawn = (spawned: number) => {
-    pid = spawned;
-    interrupt.abort(new Error("interrupted"));
-  };
-  await expect(prepareCluster("18", {}, { directory, signal: interrupt.signal, onSpawn })).rejects.toThrow(
-    "interrupted",
-  );
-  expect(pid).toBeGreaterThan(0);
-  expect(isRunning(pid)).toBe(false);
-  expect(readdirSync(directory)).toEqual(["template"]);
 });

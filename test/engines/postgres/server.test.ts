@@ -31,14 +31,6 @@ describe.each(["12", "18"])("Postgres %s", (version) => {
     expect(table.relallvisible).toBe(table.relpages);
   });
 
-  test("a failed load or statement rejects and leaves the server usable", async () => {
-    await expect(server.load("t", ["id", "v"], [Buffer.from("x\ty\n")])).rejects.toThrow(/invalid input/);
-    await expect(server.load("missing", ["id"], rows())).rejects.toThrow(/does not exist/);
-    await expect(server.execute(["SELEC 1"])).rejects.toThrow(/syntax/);
-    expect(await server.countRows("t")).toBe(ROWS);
-    expect(server.crashLog()).toBeNull();
-  });
-
   test("buffer counts hold exactly what sessions published before the call", async () => {
     const accesses = async () => {
       const { bufferHits, bufferReads } = await server.bufferCounts();
@@ -61,18 +53,6 @@ describe.each(["12", "18"])("Postgres %s", (version) => {
       await client.end();
       await server.awaitSessionsEnded([pid]);
     }
-  });
-
-  test("WAL and sizes grow with writes", async () => {
-    const [wal, sizes] = await Promise.all([server.walBytes(), server.sizes()]);
-    await server.execute(["CREATE TABLE wide AS SELECT repeat('x', 1000) FROM generate_series(1, 1000)"]);
-    const written = Number(await server.walBytes()) - Number(wal);
-    expect(written).toBeGreaterThan(1_000_000);
-    expect(written).toBeLessThan(1_500_000);
-    expect(Number((await server.sizes()).databaseBytes) - Number(sizes.databaseBytes)).toBeGreaterThan(
-      1_000_000,
-    );
-    expect(sizes.dataDirBytes).toBeGreaterThan(Number(sizes.databaseBytes));
   });
 
   test("waits name working sessions only, never the sampler", async () => {

@@ -1,6 +1,6 @@
 // What a vacuum and a checkpoint are to Postgres. It changes global settings for a while.
 import type mysql from "mysql2/promise";
-import { eventually } from "../../postgres/server/processes.js";
+import { eventually } from "../../shared/eventually.js";
 import { storageOf } from "../sql/describe.js";
 import { rowsOf, valuesOf } from "../sql/sessions.js";
 

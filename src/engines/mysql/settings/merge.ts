@@ -5,7 +5,7 @@ import type { Install } from "../../../model/install.js";
 import { didYouMean } from "../../../model/nearest.js";
 import { formatBytes } from "../../../model/units.js";
 import type { Warning } from "../../../model/warning.js";
-import { problemWith } from "../../postgres/settings/text.js";
+import { problemWith } from "../../shared/settings.js";
 import { isMariadb, titleOf } from "../programs.js";
 import { ALLOCATOR, FIXED } from "./file.js";
 import type { Options } from "./options.js";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { ClusterRequest } from "../../../model/engine.js";
 import { RunError } from "../../../model/errors.js";
-import { runAsServer } from "../../postgres/programs.js";
+import { runAsServer } from "../../shared/launch.js";
 import { baseDirOf, serverPath } from "../programs.js";
 
 /** `flag`: takes no value at all. */

@@ -1,9 +1,9 @@
 import { Socket } from "node:net";
 import type { Setting } from "../../../model/experiment.js";
 import { MB } from "../../../model/units.js";
-import { problemWith } from "../../postgres/settings/text.js";
 import { startWithoutCulprits } from "../../shared/culprits.js";
 import { StartRefused } from "../../shared/daemon.js";
+import { problemWith } from "../../shared/settings.js";
 import { logIn } from "../client.js";
 import { titleOf } from "../programs.js";
 import { adjustmentsIn } from "../server/log.js";

@@ -1,5 +1,5 @@
 import type mysql from "mysql2/promise";
-import { isSecret } from "../../postgres/settings/text.js";
+import { isSecret } from "../../shared/settings.js";
 import type { StorageEngine } from "../dialect.js";
 import { valuesOf } from "./sessions.js";
 

@@ -2,7 +2,7 @@ import { Socket } from "node:net";
 import type mysql from "mysql2/promise";
 import type { Endpoint } from "../../../model/engine.js";
 import { RunError } from "../../../model/errors.js";
-import { eventually } from "../../postgres/server/processes.js";
+import { eventually } from "../../shared/eventually.js";
 import { logIn } from "../client.js";
 
 const EXIT_MS = 30_000;

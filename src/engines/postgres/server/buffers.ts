@@ -1,6 +1,6 @@
 import type { BufferCounts } from "../../../model/engine.js";
+import { eventually } from "../../shared/eventually.js";
 import type { ServerLog } from "./log.js";
-import { eventually } from "./processes.js";
 import type { Sampler } from "./sampler.js";
 import type { Sessions } from "./sessions.js";
 

@@ -1,6 +1,7 @@
 import pg from "pg";
 import type { ExampleStatement } from "../../../model/engine.js";
 import type { Plan } from "../../../model/sample.js";
+import { planEach } from "../../shared/plans.js";
 import type { Sessions } from "./sessions.js";
 
 interface PlanNode {
@@ -53,24 +54,19 @@ async function explainOne(client: pg.Client, statement: ExampleStatement, name: 
   };
 }
 
-/** A plan per label, from its first statement. Statements with the same set-up share a connection. */
-export async function explainAll(sessions: Sessions, statements: ExampleStatement[]): Promise<Plan[]> {
-  const chosen = statements
-    .filter(({ pieces }) => HAS_PLAN.test(pieces.join("")))
-    .filter(({ label }, index, all) => all.findIndex((other) => other.label === label) === index);
-  const setupOf = ({ setup }: ExampleStatement): string => setup.join(";\n");
-  const plans: (Plan | null)[] = [];
-  for (const setup of new Set(chosen.map(setupOf))) {
-    await sessions.briefly(async (client) => {
-      await client.query(setup);
-      for (const [index, statement] of chosen.entries()) {
-        if (setupOf(statement) !== setup) continue;
-        plans[index] = await explainOne(client, statement, `rqps_plan_${index}`).catch((error) => {
-          if (statement.protocol && error instanceof pg.DatabaseError) return null;
-          throw error;
-        });
-      }
-    });
-  }
-  return plans.filter((plan) => plan !== null);
+export function explainAll(sessions: Sessions, statements: ExampleStatement[]): Promise<Plan[]> {
+  return planEach(statements, HAS_PLAN, (setup, explain) =>
+    sessions.briefly(async (client) => {
+      await client.query(setup.join(";\n"));
+      await explain((statement, index) =>
+        explainOne(client, statement, `rqps_plan_${index}`).then(
+          (plan) => [plan],
+          (error) => {
+            if (statement.protocol && error instanceof pg.DatabaseError) return [];
+            throw error;
+          },
+        ),
+      );
+    }),
+  );
 }

@@ -1,28 +1,22 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { closeSync, openSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import type { ClusterRequest, Endpoint } from "../../../model/engine.js";
 import { RunError } from "../../../model/errors.js";
 import type { Setting } from "../../../model/experiment.js";
-import { launchOptions, programPath, runAsServer, writePrivate } from "../programs.js";
+import { isRunning, launchOnFreePort, StartRefused, spawnDaemon } from "../../shared/daemon.js";
+import { eventually } from "../../shared/eventually.js";
+import { launchOptions, runAsServer, writePrivate } from "../../shared/launch.js";
+import { withoutSecrets } from "../../shared/settings.js";
+import { programPath } from "../programs.js";
 import { fileSettings } from "../settings/merge.js";
-import { configText, refusalIn, withoutSecrets } from "../settings/text.js";
+import { configText, refusalIn } from "../settings/text.js";
 import type { Template } from "../template.js";
 import { ServerLog } from "./log.js";
-import {
-  childrenOf,
-  eventually,
-  removeSharedMemory,
-  sharedFilesOf,
-  signalProcess,
-  textOrNothing,
-} from "./processes.js";
+import { childrenOf, removeSharedMemory, sharedFilesOf, signalProcess, textOrNothing } from "./processes.js";
 
-const PORT_ATTEMPTS = 5;
 /** Allocating hundreds of gigabytes of buffers takes minutes. */
 const START_MS = 300_000;
 const QUIT_MS = 1000;
@@ -30,30 +24,6 @@ const KILL_MS = 10_000;
 /** Lines of postmaster.pid, from 0. */
 const SHARED_MEMORY_LINE = 6;
 const STATUS_LINE = 7;
-
-export class StartRefused extends RunError {
-  constructor(
-    variant: string,
-    readonly reason: string,
-  ) {
-    super(`Variant "${variant}": the server does not start: ${reason}`);
-  }
-}
-
-const running = new Set<ChildProcess>();
-
-/** The last resort when rqps ends without stopping its servers, which are detached. */
-function quitAll(): void {
-  for (const child of running) child.kill("SIGQUIT");
-}
-
-async function freePort(host: string): Promise<number> {
-  const listener = createServer().listen(0, host);
-  await once(listener, "listening");
-  const { port } = listener.address() as AddressInfo;
-  await once(listener.close(), "close");
-  return port;
-}
 
 /** A server's processes and files, from the copy of the template to their removal. */
 export class Postmaster {
@@ -67,6 +37,7 @@ export class Postmaster {
   private constructor(
     private readonly request: ClusterRequest,
     readonly endpoint: Endpoint,
+    private readonly template: Template,
     private readonly settings: Setting[],
   ) {
     this.dataDir = join(request.directory, `server-${randomBytes(4).toString("hex")}`);
@@ -74,19 +45,12 @@ export class Postmaster {
     this.log = new ServerLog(`${this.dataDir}.log`);
   }
 
-  static async start(request: ClusterRequest, template: Template, settings: Setting[]): Promise<Postmaster> {
-    for (let attempt = 1; ; attempt++) {
-      const endpoint = { ...template.login, port: await freePort(template.login.host) };
-      const postmaster = new Postmaster(request, endpoint, settings);
-      try {
-        await postmaster.launch(template);
-        return postmaster;
-      } catch (error) {
-        await postmaster.stop();
-        const lostPort = error instanceof StartRefused && error.reason.includes("could not bind");
-        if (!lostPort || attempt === PORT_ATTEMPTS) throw error;
-      }
-    }
+  static start(request: ClusterRequest, template: Template, settings: Setting[]): Promise<Postmaster> {
+    const { login } = template;
+    return launchOnFreePort(
+      login.host,
+      (port) => new Postmaster(request, { ...login, port }, template, settings),
+    );
   }
 
   get pid(): number {
@@ -95,7 +59,7 @@ export class Postmaster {
   }
 
   get alive(): boolean {
-    return this.child !== undefined && running.has(this.child);
+    return isRunning(this.child);
   }
 
   crashLog(): string | null {
@@ -112,8 +76,8 @@ export class Postmaster {
     return this.stopping;
   }
 
-  private async launch(template: Template): Promise<void> {
-    const { request } = this;
+  async launch(): Promise<void> {
+    const { request, template } = this;
     const copy = await runAsServer(request, "cp", ["-Rp", template.path, this.dataDir]);
     if (copy.failed)
       throw new RunError(`Could not copy the cluster in ${request.directory}: ${copy.complaint}`);
@@ -139,25 +103,12 @@ export class Postmaster {
       "-c",
       `config_file=${this.configFile}`,
     ];
-    const log = openSync(this.log.path, "ax", 0o600);
-    try {
-      // Detached, so that Ctrl-C reaches rqps alone and no sample sees a dying server.
-      const child = spawn(programPath(this.request, "postgres"), args, {
-        ...launchOptions(this.request),
-        detached: true,
-        stdio: ["ignore", log, log],
-      });
-      const forget = (): void => {
-        running.delete(child);
-        if (running.size === 0) process.off("exit", quitAll);
-      };
-      if (running.size === 0) process.on("exit", quitAll);
-      running.add(child);
-      this.child = child.on("exit", forget).on("error", forget);
-      return child;
-    } finally {
-      closeSync(log);
-    }
+    this.child = spawnDaemon(programPath(this.request, "postgres"), args, {
+      ...launchOptions(this.request),
+      logPath: this.log.path,
+      quitSignal: "SIGQUIT",
+    });
+    return this.child;
   }
 
   private async pidFile(): Promise<string[]> {

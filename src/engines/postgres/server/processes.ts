@@ -1,8 +1,5 @@
 import { readFile, rm } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
-
-const POLL_MS = 2;
 
 /** Whether the process existed. Signal 0 only asks. */
 export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
@@ -11,20 +8,6 @@ export function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean 
   } catch {
     return false;
   }
-}
-
-/** Whether the condition came true in time. */
-export async function eventually(
-  condition: () => boolean | Promise<boolean>,
-  timeoutMs: number,
-  pollMs: number = POLL_MS,
-): Promise<boolean> {
-  const deadline = performance.now() + timeoutMs;
-  while (!(await condition())) {
-    if (performance.now() > deadline) return false;
-    await sleep(pollMs);
-  }
-  return true;
 }
 
 export async function textOrNothing(path: string): Promise<string> {

@@ -4,8 +4,9 @@ import type pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import type { Endpoint } from "../../../model/engine.js";
 import { RunError } from "../../../model/errors.js";
+import { eventually } from "../../shared/eventually.js";
 import { connectClient } from "../client.js";
-import { eventually, signalProcess } from "./processes.js";
+import { signalProcess } from "./processes.js";
 
 const EXIT_MS = 30_000;
 

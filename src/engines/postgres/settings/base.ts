@@ -1,15 +1,11 @@
 import { availableParallelism } from "node:os";
-import type { ClusterRequest } from "../../../model/engine.js";
 import type { Setting } from "../../../model/experiment.js";
 import type { Needs } from "../../../model/suite.js";
-import { GB, KB, MB } from "../../../model/units.js";
+import { GB, MB } from "../../../model/units.js";
+import { bufferBytes, clamp, connectionLimit, type Sizing } from "../../shared/sizing.js";
 
 type Values = Record<string, string>;
-type Sizing = Pick<ClusterRequest, "needs" | "memoryBytes" | "ioBound">;
 
-const BUFFER_SHARE_OF_MEMORY = 0.75;
-const IO_BOUND_SHARE_OF_DATA = 1 / 16;
-const SPARE_CONNECTIONS = 20;
 /** Half a minute of writing on one core. */
 const WAL_BYTES_PER_WRITER = 512 * MB;
 
@@ -50,20 +46,8 @@ const PUBLISHED: Values = {
   track_io_timing: "on",
 };
 
-function clamp(value: number, low: number, high: number): number {
-  return Math.min(Math.max(value, low), high);
-}
-
 function megabytes(bytes: number): string {
   return `${Math.max(1, Math.floor(bytes / MB))}MB`;
-}
-
-function bufferBytes({ needs, memoryBytes, ioBound }: Sizing): number {
-  const most = memoryBytes * BUFFER_SHARE_OF_MEMORY;
-  // Every connection must still find buffers to pin.
-  const least = 2 * MB + needs.connections * 256 * KB;
-  if (ioBound) return clamp(needs.dataBytes * IO_BOUND_SHARE_OF_DATA, least, most);
-  return needs.tuning === "published" ? most : clamp(needs.dataBytes * 1.25 + 64 * MB, 128 * MB, most);
 }
 
 function tuning({ needs, memoryBytes }: Sizing): Values {
@@ -86,7 +70,7 @@ export function baseSettings(sizing: Sizing, versionHas: (name: string) => boole
     ...COMMON,
     ...tuning(sizing),
     shared_buffers: megabytes(bufferBytes(sizing)),
-    max_connections: String(Math.max(100, sizing.needs.connections + SPARE_CONNECTIONS)),
+    max_connections: String(connectionLimit(sizing.needs)),
     synchronous_commit: sizing.needs.durable ? "on" : "off",
     ...(sizing.ioBound && { debug_io_direct: "data" }),
   };

@@ -4,10 +4,12 @@ import type { ClusterRequest } from "../../../model/engine.js";
 import type { Setting } from "../../../model/experiment.js";
 import { didYouMean } from "../../../model/nearest.js";
 import { formatBytes, KB } from "../../../model/units.js";
-import { type Outcome, programPath, runAsServer, writePrivate } from "../programs.js";
+import { type Outcome, runAsServer, writePrivate } from "../../shared/launch.js";
+import { problemWith, reasonFor } from "../../shared/settings.js";
+import { programPath } from "../programs.js";
 import type { Template } from "../template.js";
 import { fileSettings } from "./merge.js";
-import { configText, problemWith, reasonFor, refusalIn } from "./text.js";
+import { configText, refusalIn } from "./text.js";
 
 /** The sampler's connection, and one for loading and maintenance. */
 export const OWN_CONNECTIONS = 2;

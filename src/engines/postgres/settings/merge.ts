@@ -1,6 +1,7 @@
 import type { Setting, VariantSpec } from "../../../model/experiment.js";
 import type { Warning } from "../../../model/warning.js";
-import { booleanOf, problemWith } from "./text.js";
+import { problemWith } from "../../shared/settings.js";
+import { booleanOf } from "./text.js";
 
 /** rqps depends on these to reach the server, to keep others out and to read its log. */
 export const FIXED: ReadonlyMap<string, string> = new Map([
@@ -73,10 +74,6 @@ export function mergeUserSettings(variant: VariantSpec): Merged {
     }
   }
   return merged;
-}
-
-export function overriding(base: Setting[], user: Setting[]): Setting[] {
-  return [...base.filter(({ name }) => !user.some((setting) => setting.name === name)), ...user];
 }
 
 /** What goes into the server's config file. Checksums are chosen by initdb. */

@@ -1,12 +1,13 @@
 import type { ClusterRequest } from "../../../model/engine.js";
-import { RunError } from "../../../model/errors.js";
 import type { Setting } from "../../../model/experiment.js";
 import { didYouMean } from "../../../model/nearest.js";
+import { startWithoutCulprits } from "../../shared/culprits.js";
+import { StartRefused } from "../../shared/daemon.js";
+import { problemWith } from "../../shared/settings.js";
 import { type Description, describeServer } from "../describe.js";
-import { Postmaster, StartRefused } from "../server/postmaster.js";
+import { Postmaster } from "../server/postmaster.js";
 import { Sessions } from "../server/sessions.js";
 import type { Template } from "../template.js";
-import { problemWith, reasonFor } from "./text.js";
 
 /** A server that starts can still refuse every connection, as when it cannot load a session's library. */
 async function attempt(
@@ -41,38 +42,16 @@ function libraryProblems(variant: string, settings: Setting[], { librarySettings
     });
 }
 
-/** Starts a server once. If it refuses, the culprit is the setting whose absence changes the refusal. */
+/** Starts a server once. */
 export async function trialStart(
   request: ClusterRequest,
   template: Template,
   settings: Setting[],
 ): Promise<{ description: Description; problems: string[] }> {
   const variant = request.variant.name;
-  const problems: string[] = [];
-  const gist = (refusal: Description | string): string =>
-    typeof refusal === "string" ? refusal.replace(/\d+|server-\w+/g, "") : "";
-  let remaining = settings;
-  let outcome = await attempt(request, template, remaining);
-  while (typeof outcome === "string") {
-    const refusal = outcome;
-    const isNamed = ({ name }: Setting): number => Number(refusal.replaceAll(" ", "_").includes(name));
-    const isUsers = ({ source }: Setting): number => Number(source !== "base");
-    for (const suspect of remaining.toSorted((a, b) => isUsers(b) - isUsers(a) || isNamed(b) - isNamed(a))) {
-      const others = remaining.filter((setting) => setting !== suspect);
-      const without = await attempt(request, template, others);
-      if (gist(without) === gist(refusal)) continue;
-      problems.push(
-        problemWith(variant, suspect, `the server does not start with it: ${reasonFor(suspect, refusal)}`),
-      );
-      [remaining, outcome] = [others, without];
-      break;
-    }
-    if (outcome === refusal) {
-      throw new RunError(
-        [...problems, `Variant "${variant}": the server does not start: ${refusal}`].join("\n"),
-      );
-    }
-  }
+  const { outcome, remaining, problems } = await startWithoutCulprits(variant, settings, (tried) =>
+    attempt(request, template, tried),
+  );
   // Where the libraries themselves failed to load, their settings are not at fault.
   const preloaded = !settings.some(
     (setting) => setting.name.endsWith("_libraries") && !remaining.includes(setting),
