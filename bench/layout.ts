@@ -22,10 +22,13 @@ function describe(run: Run, test: string): string {
       .toSorted((a, b) => a.round - b.round)
       .map((sample) => (sample.status === "ok" ? Math.log(sample.rate) : Number.NaN)),
   );
-  const rows = logs.map((row) => row.map((value, round) => value - mean(logs.map((other) => other[round] as number))));
+  const rows = logs.map((row) =>
+    row.map((value, round) => value - mean(logs.map((other) => other[round] as number))),
+  );
   const means = rows.map(mean);
   const freedom = [rows.length - 1, (rows.length - 1) * (Number(rounds) - 1)] as const;
-  const noise = sum(rows.flatMap((row, link) => row.map((value) => (value - (means[link] as number)) ** 2))) / freedom[1];
+  const noise =
+    sum(rows.flatMap((row, link) => row.map((value) => (value - (means[link] as number)) ** 2))) / freedom[1];
   const [between, fromNoise] = [(estimateMean(means).spread ?? 0) ** 2, noise / Number(rounds)];
   return [
     `${test}: layout ${percent(Math.sqrt(Math.max(0, between - fromNoise)))}`,
@@ -36,17 +39,27 @@ function describe(run: Run, test: string): string {
 }
 
 const { signal } = new AbortController();
-const servers = resolveExperiment({ variants: [{ build: { source } }] }).variants.map(({ server }) => server as InstallSpec);
-const install = (await resolveInstalls(servers, { account: null, signal, onNotice: console.error })).installs[0] as Install;
+const servers = resolveExperiment({ variants: [{ build: { source } }] }).variants.map(
+  ({ server }) => server as InstallSpec,
+);
+const install = (await resolveInstalls(servers, { account: null, signal, onNotice: console.error }))
+  .installs[0] as Install;
 process.env.LD_LIBRARY_PATH = install.libraryPath;
 
 const folder = await mkdtemp("/var/tmp/rqps-layout-");
 try {
   await chmod(folder, 0o755);
   const prefixes = Array.from({ length: Number(links) }, (_, link) => join(folder, `link-${link}`));
-  await Promise.all(prefixes.map(async (prefix, link) => (await makeRelinkable(install, prefix, signal)).relink(`${link}`)));
+  await Promise.all(
+    prefixes.map(async (prefix, link) => (await makeRelinkable(install, prefix, signal)).relink(`${link}`)),
+  );
   const variants = prefixes.map((prefix) => `pg@${prefix}`);
-  const { run } = await runExperiment({ ...WORKLOAD, variants, rounds: Number(rounds), out: join(folder, "run") });
+  const { run } = await runExperiment({
+    ...WORKLOAD,
+    variants,
+    rounds: Number(rounds),
+    out: join(folder, "run"),
+  });
   console.log(`Standard deviations over ${links} links of Postgres ${install.version} and ${rounds} rounds:`);
   for (const { name } of run.manifest.tests) console.log(describe(run, name));
 } finally {

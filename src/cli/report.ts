@@ -7,6 +7,7 @@ import { InputError, messageOf } from "../model/errors.js";
 import { type Format, render } from "../report/index.js";
 import { loadRun } from "../store/index.js";
 import { MANIFEST_FILE, PROFILES_FOLDER, SAMPLES_FOLDER } from "../store/layout.js";
+import { EXIT } from "./exit.js";
 import { addFlags, type Flags } from "./flags.js";
 import { FORMAT_KEY, formatNamed, judge, printReport } from "./results.js";
 import { tell } from "./terminal.js";
@@ -57,7 +58,11 @@ async function report(directory: string, flags: Flags, baseline?: string, output
   const format = values.format === undefined ? formatOfFile(output) : formatNamed(values.format);
   if (output === "-") await printReport(run, format, view);
   else writeReport(output, render(run, format, { ...view, color: false }));
-  return judge(run, failOn, view);
+  const status = judge(run, failOn, view);
+  if (status !== EXIT.done || failOn.length === 0 || run.manifest.status === "complete") return status;
+  // A server that crashes gets no verdict of slower, and must not pass a gate for that.
+  tell("error: --fail-on: This run is not complete, so it cannot pass. The report says why.");
+  return EXIT.failed;
 }
 
 export function addReportCommand(program: Command): void {

@@ -13,6 +13,7 @@ import { readVariants } from "./variants.js";
 import { resolveWorkload } from "./workload.js";
 
 const DEFAULT_MARGIN = 0.02;
+const VERDICT_ROUNDS = 3;
 /** Under a budget, an earlier first look would widen every later interval, and seldom settle anything. */
 const ROUNDS_BEFORE_BUDGET = 5;
 
@@ -101,6 +102,15 @@ export function resolveSources(sources: readonly Source[], catalogue: Catalogue)
       "One variant alone gets no verdict. Add a second, or remove this.",
     );
   }
+  const failOn = values["fail-on"] ?? [];
+  const isShort =
+    (values.rounds ?? chosen?.preset.rounds ?? VERDICT_ROUNDS) < VERDICT_ROUNDS && !values.budget;
+  if (problems.count === 0 && isShort && failOn.length > 0 && !failOn.includes("unsure")) {
+    problems.add(
+      given.placeOf("fail-on"),
+      `Under ${VERDICT_ROUNDS} rounds every verdict is unsure, so this could never fail. Raise --rounds.`,
+    );
+  }
   if (chosen === undefined || problems.count > 0) throw problems.toError();
 
   const { workload, preset } = chosen;
@@ -129,7 +139,7 @@ export function resolveSources(sources: readonly Source[], catalogue: Catalogue)
     experiment,
     out: values.out ?? null,
     format: values.format ?? null,
-    failOn: values["fail-on"] ?? [],
+    failOn,
     flags: given.asFlags(),
   };
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
@@ -53,6 +53,14 @@ test("-o takes the format from the extension unless one is given, and spares the
   expect(read("b.json")).toBe(read("b.md"));
   expect((await report("-o run/run.json")).exitCode).toBe(2);
   expect((await report("-o no/such/folder.md")).exitCode).toBe(2);
+});
+
+test("a run that is not complete passes no gate", async () => {
+  const { folder, report, read } = await imported();
+  writeFileSync(join(folder, "run/run.json"), read("run/run.json").replace('"complete"', '"failed"'));
+  expect((await report("--fail-on slower")).exitCode).toBe(1);
+  expect((await report("--fail-on faster")).exitCode).toBe(3);
+  expect((await report()).exitCode).toBe(0);
 });
 
 test("--fail-on exits 1 only on its verdicts, under the chosen baseline and margin", async () => {
