@@ -123,15 +123,15 @@ function allSources(parts: readonly Part[]): MergeSource[] {
   );
 }
 
-/** If a budget steered any of the runs, the intervals must allow for that from its first look on. */
+/** If results decided the length of any run, the intervals must allow for that from its first look on. */
 function mergedExperiment(parts: readonly Part[], rounds: number): Experiment {
   const { shard: _, ...experiment } = (parts[0] as Part).experiment;
   const budgets = parts.flatMap((part) => part.experiment.budgetSeconds ?? []);
-  if (budgets.length === 0) return { ...experiment, rounds };
+  if (budgets.length === 0 && !experiment.sequential) return { ...experiment, rounds };
   return {
     ...experiment,
     rounds: Math.min(...parts.map((part) => part.experiment.rounds)),
-    budgetSeconds: budgets.reduce((sum, seconds) => sum + seconds, 0),
+    ...(budgets.length > 0 && { budgetSeconds: budgets.reduce((sum, seconds) => sum + seconds, 0) }),
   };
 }
 
