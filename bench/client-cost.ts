@@ -7,7 +7,7 @@ import { Shapes } from "../dist/workloads/micro/shapes.js";
 import { times } from "../dist/workloads/shared.js";
 import { lockTable, type PeerStatement, pgbench, pgbenchScript, sysbench } from "./peers.js";
 import { median, rqpsTurn, type Stage, type Turn } from "./stage.js";
-import { type Gate, medianRatio, takeTurns } from "./turns.js";
+import { type Gate, medianRatio, type Peer, takeTurns } from "./turns.js";
 
 const ROWS = 200_000;
 const MATCH_SECONDS = 4;
@@ -35,7 +35,7 @@ function forPeers(choice: Choice): PeerStatement {
 
 async function loadTable({ server }: Stage): Promise<void> {
   const workload = { ...micro.presets[0], suite: "micro", preset: "quick", tests: [], tables: 1, rows: ROWS };
-  for (const step of micro.plan(workload, ENGINES.postgres.dialect)) {
+  for (const step of micro.plan(workload, ENGINES[server.endpoint.engine].dialect)) {
     if (step.kind === "sql") await server.execute(step.statements);
     if (step.kind === "load")
       await server.load(step.table, Object.keys(step.columns), rowsToLoad(step, "bench"));
@@ -43,21 +43,26 @@ async function loadTable({ server }: Stage): Promise<void> {
   }
 }
 
-export async function benchClientCost(stage: Stage, repeats: number): Promise<void> {
+type PeerMaker = (stage: Stage, statement: PeerStatement, clients: number) => Promise<Peer>;
+
+export async function compareClientCost(
+  stage: Stage,
+  repeats: number,
+  makers: Record<string, PeerMaker>,
+  lock: (stage: Stage, table: string) => Promise<Gate>,
+): Promise<void> {
   await loadTable(stage);
-  console.log(
-    "| Statement | Clients | rqps µs CPU | CPU ÷ pgbench | CPU ÷ sysbench | Rate ÷ pgbench | Rate ÷ sysbench |",
+  const headings = ["CPU", "Rate"].flatMap((figure) =>
+    Object.keys(makers).map((peer) => `${figure} ÷ ${peer}`),
   );
-  console.log("|---|--:|--:|--:|--:|--:|--:|");
+  console.log(`| Statement | Clients | rqps µs CPU | ${headings.join(" | ")} |`);
+  console.log(`|---|--:|--:|${"--:|".repeat(headings.length)}`);
   for (const [name, choice] of Object.entries(CASES)) {
     for (const count of CLIENT_COUNTS) {
       const clients = times(count, (): Client => [{ of: "ops", headline: true, iteration: [choice] }]);
       const statement = forPeers(choice);
-      const peers = [
-        await pgbench(stage, pgbenchScript(statement), count),
-        await sysbench(stage, statement, count),
-      ];
-      const closeGate = (): Promise<Gate> => lockTable(stage, "sbtest1");
+      const peers = await Promise.all(Object.values(makers).map((make) => make(stage, statement, count)));
+      const closeGate = (): Promise<Gate> => lock(stage, "sbtest1");
       await rqpsTurn(stage, clients, COMPILE_SECONDS);
       const matches: Turn[][] = [];
       for (let repeat = 0; repeat < repeats; repeat++)
@@ -69,4 +74,9 @@ export async function benchClientCost(stage: Stage, repeats: number): Promise<vo
       console.log(`| ${[name, count, cpu, ...ratios].join(" | ")} |`);
     }
   }
+}
+
+export function benchClientCost(stage: Stage, repeats: number): Promise<void> {
+  const scripted: PeerMaker = (on, statement, clients) => pgbench(on, pgbenchScript(statement), clients);
+  return compareClientCost(stage, repeats, { pgbench: scripted, sysbench }, lockTable);
 }

@@ -1,12 +1,14 @@
 // npm run bench [-- --repeats N] [PART...]
 import { parseArgs } from "node:util";
+import { ENGINE_NAMES } from "../dist/model/engine-names.js";
 import { benchClientCost } from "./client-cost.js";
 import { benchInsertCost } from "./insert-cost.js";
 import { benchLoginCost } from "./login-cost.js";
 import { benchMemory } from "./memory.js";
+import { benchMysqlCost } from "./mysql-cost.js";
 import { benchProbes } from "./probes.js";
 import { benchScriptCost } from "./script-cost.js";
-import { onStage, type Stage } from "./stage.js";
+import { MYSQL, onStage, POSTGRES, type Stage } from "./stage.js";
 
 const PARTS: Record<string, (stage: Stage, repeats: number) => Promise<void>> = {
   client: benchClientCost,
@@ -15,6 +17,7 @@ const PARTS: Record<string, (stage: Stage, repeats: number) => Promise<void>> = 
   script: benchScriptCost,
   probes: benchProbes,
   memory: benchMemory,
+  mysql: benchMysqlCost,
 };
 
 const { values, positionals } = parseArgs({
@@ -27,12 +30,15 @@ const parts = (positionals.length > 0 ? positionals : Object.keys(PARTS)).map((n
   return part;
 });
 
-await onStage(async (stage) => {
-  console.log(
-    `Postgres ${stage.install.version}, Node ${process.versions.node}; medians of ${values.repeats} repeats\n`,
-  );
-  for (const part of parts) {
-    await part(stage, Number(values.repeats));
-    console.log();
-  }
-});
+for (const spec of [POSTGRES, MYSQL]) {
+  const own = parts.filter((part) => (part === benchMysqlCost ? MYSQL : POSTGRES) === spec);
+  if (own.length === 0) continue;
+  await onStage(async (stage) => {
+    const server = `${ENGINE_NAMES[spec.engine].title} ${stage.install.version}`;
+    console.log(`${server}, Node ${process.versions.node}; medians of ${values.repeats} repeats\n`);
+    for (const part of own) {
+      await part(stage, Number(values.repeats));
+      console.log();
+    }
+  }, spec);
+}

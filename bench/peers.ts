@@ -45,7 +45,7 @@ export async function pgbench(stage: Stage, script: string, clients: number): Pr
   };
 }
 
-function sysbenchScript({ sql, rows, parameters }: PeerStatement): string {
+export function sysbenchScript({ sql, rows, parameters }: PeerStatement): string {
   const draws = parameters.map((value, index) =>
     value === "key"
       ? `key = sysbench.rand.uniform(1, ${rows}) p[${index + 1}]:set(key)`

@@ -3,6 +3,7 @@ import { ThreadPool } from "../dist/driver/threads.js";
 import { ENGINES } from "../dist/engines/index.js";
 import { resolveInstalls, serverAccount } from "../dist/installs/index.js";
 import type { Server } from "../dist/model/engine.js";
+import type { InstallSpec } from "../dist/model/experiment.js";
 import type { Install } from "../dist/model/install.js";
 import type { Client } from "../dist/model/statement.js";
 import { GB } from "../dist/model/units.js";
@@ -23,8 +24,13 @@ export interface Turn {
   cpuUsPerOp: number;
 }
 
-export async function onStage(use: (stage: Stage) => Promise<void>): Promise<void> {
-  const spec = { kind: "release", engine: "postgres", version: "18" } as const;
+export const POSTGRES: InstallSpec = { kind: "release", engine: "postgres", version: "18" };
+export const MYSQL: InstallSpec = { kind: "release", engine: "mysql", version: "8.4" };
+
+export async function onStage(
+  use: (stage: Stage) => Promise<void>,
+  spec: InstallSpec = POSTGRES,
+): Promise<void> {
   const account = await serverAccount();
   const { signal } = new AbortController();
   const install = (await resolveInstalls([spec], { account, signal, onNotice: console.error }))
@@ -33,7 +39,7 @@ export async function onStage(use: (stage: Stage) => Promise<void>): Promise<voi
   const threads = new ThreadPool();
   let server: Server | undefined;
   try {
-    const cluster = await ENGINES.postgres.prepare({
+    const cluster = await ENGINES[spec.engine].prepare({
       variant: { name: "bench", server: spec, settings: [], sweep: {} },
       needs: { dataBytes: GB / 2, connections: 32, untimedSeconds: 0, durable: false, tuning: "plain" },
       directory: await workspace.folder("cluster"),

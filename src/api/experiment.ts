@@ -41,7 +41,7 @@ export interface VariantOptions {
   /** In place of `server`. */
   build?: BuildOptions;
   name?: string;
-  /** The path of an overlay in postgresql.conf syntax. */
+  /** The path of an overlay in postgresql.conf or my.cnf syntax. */
   config?: string;
   settings?: Record<string, SettingValue>;
   sweep?: Record<string, SettingValue[]>;

@@ -25,7 +25,7 @@ tests = ["point-query", "hot-points", "update-*"]  # without this key: the whole
 [[variant]]
 name = "17"
 server = "pg@17"        # or pg@17.6, or pg@/prefix/of/an/install
-# config = "tuned.conf" # postgresql.conf syntax, relative to this file
+# config = "tuned.conf" # postgresql.conf or my.cnf syntax, relative to this file
 
 [[variant]]
 name = "18"

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { CATALOGUE } from "../api/catalogue.js";
 import { readChoice } from "../experiment/index.js";
+import { serversAtHand } from "../installs/index.js";
 import type { Suite } from "../model/suite.js";
 import { columns, print } from "./terminal.js";
 
@@ -21,7 +22,15 @@ function describeSuite(suite: Suite): string {
   ].join("\n\n");
 }
 
-function list(name: string | undefined): Promise<void> {
+async function describeServers(): Promise<string> {
+  const rows = (await serversAtHand()).map(({ argument, source }) => [argument, source]);
+  const others = "Other versions of Postgres and MySQL are fetched when a run names them.";
+  return rows.length === 0
+    ? `No server is on this machine yet. ${others}`
+    : `Servers on this machine:\n${columns(rows)}\n\n${others}`;
+}
+
+async function list(name: string | undefined): Promise<void> {
   const chosen =
     name === undefined
       ? undefined
@@ -31,13 +40,14 @@ function list(name: string | undefined): Promise<void> {
           CATALOGUE.suites.map((suite) => suite.name),
         );
   const suites = CATALOGUE.suites.filter((suite) => chosen === undefined || suite.name === chosen);
-  return print(suites.map(describeSuite).join("\n\n\n"));
+  const servers = chosen === undefined ? [await describeServers()] : [];
+  return print([...suites.map(describeSuite), ...servers].join("\n\n\n"));
 }
 
 export function addListCommand(program: Command): void {
   program
     .command("list")
-    .description("show the suites with their presets, options and tests")
+    .description("show the suites with their presets, options and tests, and the servers at hand")
     .argument("[suite]", "only this suite")
     .action(list);
 }

@@ -50,7 +50,7 @@ process.on("uncaughtException", (error) => process.exit(explainError(error)));
 
 const program = new Command("rqps")
   .description(
-    "Tells whether one Postgres version, build or setting is slower than another, by how much, and why.",
+    "Tells whether one Postgres or MySQL version, build or setting is slower than another, by how much, and why.",
   )
   .version(RQPS_VERSION)
   .addHelpText("after", HELP)

@@ -81,7 +81,7 @@ export const KEYS = {
   ),
   seed: { ...count("the seed of data and keys (default: random)", LIMITS.seed, 0), value: "number" },
   timeout: duration("the deadline of each statement"),
-  "io-bound": toggle("read from the device even with small data (Postgres 16 and later)"),
+  "io-bound": toggle("read from the device even with small data (not Postgres before 16)"),
   profile: toggle("take perf samples in an extra, unmeasured pass"),
   shard: key("i/n", "run one share of the rounds, such as 2/8, for `rqps merge`", readShard),
   "data-dir": folder("where the servers keep their data while they run"),

@@ -16,6 +16,7 @@ import { systemInstalls } from "./system.js";
 import { satisfies } from "./versions.js";
 
 export { serverAccount } from "./account.js";
+export { serversAtHand } from "./at-hand.js";
 export { type Commit, Repository } from "./build/git.js";
 export { makeRelinkable } from "./build/relink.js";
 export { listStored, removeStored, storedNames } from "./build/store.js";
