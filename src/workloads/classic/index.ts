@@ -8,7 +8,7 @@ const PUBLISHED_ROWS = 8192;
 const MOST_ROWS = 1_000_000;
 const BYTES_PER_ROW = 64;
 /** For the forecast: three tests of a statement a row, and one of a flush a row. */
-const SECONDS_PER_ROW = 0.0005;
+const SECONDS_PER_ROW = 0.0008;
 
 /** `{n}` stands for the number of rows. */
 // biome-ignore format: a table
@@ -35,7 +35,7 @@ export const classic: Suite = {
       tables: null,
       rows: PUBLISHED_ROWS,
       durationSeconds: 0.3,
-      rounds: 20,
+      rounds: 14,
       schedule: "auto",
       timeoutSeconds: 60,
       options: {},

@@ -18,7 +18,7 @@ export const wisconsin: Suite = {
   presets: [
     {
       name: "quick",
-      summary: "10,000 rows, as in the original: about 5 minutes for two variants",
+      summary: "10,000 rows, as in the original: several minutes for two variants",
       published: false,
       clients: [1],
       tables: null,
