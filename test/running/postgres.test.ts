@@ -7,8 +7,11 @@ import {
   codesOf,
   everythingIn,
   freePort,
+  LONG,
   PASSWORD,
   PATIENTLY,
+  READ,
+  refusal,
   run,
   SMALL_SUITES,
   start,
@@ -16,21 +19,6 @@ import {
   TINY,
 } from "./support.js";
 
-const READ = ["--tests", "point-query", ...TINY];
-const LONG = [
-  "--tests",
-  "point-query",
-  "--rows",
-  "300",
-  "--duration",
-  "60s",
-  "--rounds",
-  "1",
-  "--schedule",
-  "isolated",
-  "--out",
-  "run",
-];
 /** The version of the row, the sequence, and every scan, write or vacuum of the table. */
 const USERS_TABLE = `SELECT (SELECT json_agg(t) FROM (SELECT xmin::text, * FROM public.sbtest1) t) AS rows,
   (SELECT last_value FROM public.sbtest1_id_seq), idx_scan, n_tup_upd, vacuum_count, analyze_count,
@@ -49,13 +37,6 @@ const sessions = (condition: string) =>
   server.rows(`SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'rqps%' AND ${condition}`);
 const untilMeasuring = () =>
   vi.waitFor(async () => expect(await sessions("query LIKE 'SELECT c FROM%'")).not.toEqual([]), PATIENTLY);
-
-async function refusal(url: string, ...more: string[]) {
-  const { exitCode, stdout, stderr, cwd } = await run([url, ...more, ...READ]);
-  expect({ exitCode, stdout, files: everythingIn(cwd) }).toEqual({ exitCode: 2, stdout: "", files: [] });
-  expect(stderr).not.toMatch(/hunter2|\n\s+at /);
-  return stderr;
-}
 
 describe("TLS", () => {
   test("carries the timed statements, is verified, and is reported beside a variant without it", async () => {

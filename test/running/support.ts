@@ -13,7 +13,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
-import { afterAll, onTestFinished, vi } from "vitest";
+import { afterAll, expect, onTestFinished, vi } from "vitest";
 import { resolveInstalls, serverAccount } from "../../src/installs/index.js";
 import type { InstallSpec } from "../../src/model/experiment.js";
 import { rqps } from "../support/cli.js";
@@ -30,6 +30,21 @@ export const TINY = [
   "1",
   "--format",
   "json",
+  "--out",
+  "run",
+];
+export const READ = ["--tests", "point-query", ...TINY];
+export const LONG = [
+  "--tests",
+  "point-query",
+  "--rows",
+  "300",
+  "--duration",
+  "60s",
+  "--rounds",
+  "1",
+  "--schedule",
+  "isolated",
   "--out",
   "run",
 ];
@@ -184,6 +199,14 @@ export async function run(args: string[], env: Record<string, string> = {}, fold
       return JSON.parse(readFileSync(join(cwd, "run", "run.json"), "utf8"));
     },
   };
+}
+
+/** What a run says that is refused before it measures or stores anything. */
+export async function refusal(url: string, ...more: string[]) {
+  const { exitCode, stdout, stderr, cwd } = await run([url, ...more, ...READ]);
+  expect({ exitCode, stdout, files: everythingIn(cwd) }).toEqual({ exitCode: 2, stdout: "", files: [] });
+  expect(stderr).not.toMatch(/hunter2|\n\s+at /);
+  return stderr;
 }
 
 export function everythingIn(folder: string) {
