@@ -23,9 +23,13 @@ export function renderPlain(report: Report): string {
   const arrivals = report.results.flatMap(({ test, clients, variant, offeredRate, sla }) =>
     offeredRate ? [[offeredRate, sla?.achieved.toFixed(1), clients, test, variant].map(String)] : [],
   );
-  const paced = [["Ratios are by median latency at a fixed rate: above 1 is faster"], ["offered", "achieved", "clients", "test", "variant"], ...arrivals];
-  const paragraphs = [legend.map((line) => [line]), ...tables, ...(arrivals.length > 0 ? [paced] : [])].map((lines) =>
-    lines.map((cells) => cells.map(printable).join("\t")).join("\n"),
+  const paced = [
+    ["Ratios are by median latency at a fixed rate: above 1 is faster"],
+    ["offered", "achieved", "clients", "test", "variant"],
+    ...arrivals,
+  ];
+  const paragraphs = [legend.map((line) => [line]), ...tables, ...(arrivals.length > 0 ? [paced] : [])].map(
+    (lines) => lines.map((cells) => cells.map(printable).join("\t")).join("\n"),
   );
   return `${paragraphs.join("\n\n")}\n`;
 }

@@ -1,4 +1,5 @@
 import { groupBy } from "../../analysis/cells.js";
+import { describeConnection } from "../../analysis/connections.js";
 import { configurationEvidence } from "../../analysis/differences.js";
 import type { Report } from "../../model/result.js";
 import { type Run, seedsOf, type VariantInfo } from "../../model/run.js";
@@ -51,10 +52,15 @@ function mergeLines({ manifest: { merge } }: Run, { hosts }: Report): string[] {
 }
 
 function versionLines({ manifest: { variants } }: Run): string[] {
-  const known = variants.flatMap(({ name, engine, version, source }) =>
-    version === null ? [] : [`${name} is ${engine} ${version} (${source})`],
+  const known = variants.flatMap(({ name, engine, version, source, connection }) =>
+    version === null || connection ? [] : [`${name} is ${engine} ${version} (${source})`],
   );
-  return known.length === 0 ? [] : [`${known.join("; ")}.`];
+  const running = variants.flatMap(({ name, engine, version, connection }) =>
+    connection
+      ? `${name} is ${engine} ${version}, already running at ${describeConnection(connection)}.`
+      : [],
+  );
+  return [...(known.length === 0 ? [] : [`${known.join("; ")}.`]), ...running];
 }
 
 function pinningLines({ manifest, samples }: Run): string[] {

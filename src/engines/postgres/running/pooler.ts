@@ -64,8 +64,9 @@ export async function transactionModeProblems(
 ): Promise<string[]> {
   const problems: string[] = [];
   if (usesPreparedStatements(steps) && !(await tracksPreparedStatements(client, name))) {
+    const scripted = steps.some((step) => step.kind === "test" && step.clients[0]?.[0]?.script);
     problems.push(
-      `The pooler is in transaction mode and loses prepared statements between transactions. Use --no-prepared, which then holds for every variant, or set max_prepared_statements (PgBouncer 1.21 and later), ${DIRECT}.`,
+      `The pooler is in transaction mode and loses prepared statements between transactions. Use ${scripted ? "--protocol extended" : "--no-prepared"}, which then holds for every variant, or set max_prepared_statements (PgBouncer 1.21 and later), ${DIRECT}.`,
     );
   }
   const stateful = steps.filter(

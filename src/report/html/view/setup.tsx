@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { describeConnection } from "../../../analysis/connections.js";
 import type { Setting } from "../../../model/experiment.js";
 import { machinesOf, seedsOf, type VariantInfo } from "../../../model/run.js";
 import { formatBytes, plural } from "../../../model/units.js";
@@ -56,18 +57,23 @@ function Method({ view: { data, comparison } }: ViewProps): VNode | null {
 function Host({ data }: { data: PageData }): VNode | null {
   const { machine } = data.manifest;
   if (!machine) return null;
+  const onlyClient = data.manifest.variants.every(({ connection }) => connection);
+  const storage = (fact: string | null): string | null => (onlyClient ? null : fact);
   return (
     <div class="stack">
-      <h3>{machinesOf(data.manifest).length > 1 ? "First machine" : "Machine"}</h3>
+      <h3>
+        {machinesOf(data.manifest).length > 1 ? "First machine" : "Machine"}
+        {onlyClient && ", as the client only"}
+      </h3>
       <Facts
         facts={[
           ["Host", machine.hostname],
           ["Processor", `${machine.cpuModel}, ${plural(machine.cpuCount, "CPU")}`],
           ["Memory", formatBytes(machine.memoryBytes)],
           ["System", machine.os],
-          ["Data directory", machine.dataDir],
-          ["Device", machine.device],
-          ["Filesystem", machine.filesystem],
+          ["Data directory", storage(machine.dataDir)],
+          ["Device", storage(machine.device)],
+          ["Filesystem", storage(machine.filesystem)],
           ["Node.js", machine.node],
         ]}
       />
@@ -145,17 +151,14 @@ export function Setup({ view }: ViewProps): VNode {
             <Method view={view} />
             <Host data={view.data} />
           </div>
-          <Grid
-            caption="Servers"
-            corner="Variant"
-            columns={["Engine", "Version", "Binaries from"]}
-            kind="text"
-          >
-            {manifest.variants.map(({ name, engine, version, source }) => (
+          <Grid caption="Servers" corner="Variant" columns={["Engine", "Version", "Source"]} kind="text">
+            {manifest.variants.map(({ name, engine, version, source, connection }) => (
               <Row key={name} name={name}>
                 <td>{engine ?? MISSING}</td>
                 <td>{version ?? MISSING}</td>
-                <td>{source ?? MISSING}</td>
+                <td>
+                  {connection ? `already running at ${describeConnection(connection)}` : (source ?? MISSING)}
+                </td>
               </Row>
             ))}
           </Grid>
