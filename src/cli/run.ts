@@ -38,6 +38,7 @@ Examples:
   rqps run pg@18 pg@./install --fail-on slower
   rqps run --branch my-patch --fail-on slower
   rqps run 'pg@{}' 'pg@{patches="fix.patch", cflags="-O3"}' --source ~/postgres
+  rqps run postgres://bench@db1/app postgres://bench@db2/app
   rqps run experiment.toml --out runs/upgrade`;
 
 function isExperimentFile(argument: string): boolean {

@@ -59,7 +59,8 @@ async function startMysql(engine: keyof typeof SERVERS) {
   const admin = await home.serve(engine === "mysql" ? "mysqld" : "mariadbd", args, "SIGKILL", () =>
     mysql.createConnection({ socketPath: socket, user: "root", multipleStatements: true }),
   );
-  const rows = async (sql: string) => (await admin.on("error", () => {}).query(sql))[0];
+  const rows = async (sql: string) => (await admin.query(sql))[0];
+  admin.on("error", () => {});
   const password = `IDENTIFIED BY ${admin.escape(PASSWORD)}`;
   await rows(`CREATE USER plain ${password}, powerless ${password}; CREATE USER certified REQUIRE X509;
     GRANT ${PRIVILEGES} ON \`rqps\\_%\`.* TO plain, certified; CREATE DATABASE shop; GRANT ALL ON shop.* TO plain;

@@ -8,6 +8,7 @@ import {
   everythingIn,
   freePort,
   LONG,
+  ONCE,
   PASSWORD,
   PATIENTLY,
   READ,
@@ -187,15 +188,27 @@ test("beside a server that rqps starts, the report says what is unequal, durabil
 });
 
 describe("a user's table called sbtest1 is left untouched", () => {
-  test.each(SMALL_SUITES)("by %s, directly and through a pool in session mode", async (_, flags) => {
-    const { port } = await startPgBouncer(server.port, { pool_mode: "session" });
-    const before = await server.rows(USERS_TABLE);
-    const { report, manifest } = await run([server.url("owner"), server.url("owner", "", port), ...flags]);
-    expect(manifest.variants.map(({ connection }) => connection.pooler)).toEqual([null, "session"]);
-    expect(report.results.every(({ ops, errors }) => ops > 0 && errors === 0)).toBe(true);
-    expect(await server.rows(USERS_TABLE)).toEqual(before);
-    expect(await server.schemas()).toEqual([]);
-  });
+  test.each([...SMALL_SUITES, ["pgbench", ["--builtin", "tpcb-like", "--duration", "50ms", ...ONCE]]])(
+    "by %s, directly and through a pool in session mode",
+    async (_, flags) => {
+      const { port } = await startPgBouncer(server.port, { pool_mode: "session" });
+      const before = await server.rows(USERS_TABLE);
+      const { report, manifest } = await run([server.url("owner"), server.url("owner", "", port), ...flags]);
+      expect(manifest.variants.map(({ connection }) => connection.pooler)).toEqual([null, "session"]);
+      expect(report.results.every(({ ops, errors }) => ops > 0 && errors === 0)).toBe(true);
+      expect(await server.rows(USERS_TABLE)).toEqual(before);
+      expect(await server.schemas()).toEqual([]);
+    },
+  );
+});
+
+test("a user's script runs on the user's own table, as written, and needs no right to write", async () => {
+  const cwd = folderWith({ "read.sql": "SELECT 1 / count(*) FROM sbtest1 WHERE c = 'mine';" });
+  const before = await server.rows(USERS_TABLE);
+  const url = server.url("owner", "options=-c%20default_transaction_read_only%3Don");
+  const { report } = await run([url, "--script", "read.sql", "--duration", "50ms", ...ONCE], {}, cwd);
+  expect(report.results).toMatchObject([{ errors: 0, ops: expect.toSatisfy((ops) => ops > 0) }]);
+  expect(await server.rows(USERS_TABLE)).toEqual(before);
 });
 
 describe("PgBouncer in transaction mode", () => {
@@ -303,26 +316,18 @@ describe("a run that ends early", () => {
     expect(stderr).toContain(`DROP SCHEMA IF EXISTS ${foreign} CASCADE;`);
   });
 
-  test("a statement that waits for a lock is cancelled at its deadline", async () => {
-    const { child } = start(["run", server.url(), ...LONG, "--timeout", "1s"]);
-    await untilMeasuring();
-    await server.rows(`BEGIN; LOCK ${(await server.schemas())[0]}.sbtest1`);
-    let said = "";
-    child.stderr.on("data", (chunk) => {
-      said += chunk;
-    });
-    await vi
-      .waitFor(async () => {
-        await server.rows("SELECT pg_stat_clear_snapshot()");
-        expect(await sessions("wait_event_type = 'Lock' AND query NOT LIKE 'SELECT c FROM%'")).not.toEqual(
-          [],
-        );
-      }, PATIENTLY)
-      .finally(() => server.rows("ROLLBACK"));
-    expect((await child).exitCode).toBe(3);
-    expect(said).toContain("a statement took over 1 s");
-    expect(said).not.toContain("ignored a request to cancel");
-    expect(await server.schemas()).toEqual([]);
+  test("a statement is cancelled at its deadline, behind a pooler too", async () => {
+    const pool = await startPgBouncer(server.port, { pool_mode: "transaction" });
+    const cwd = folderWith({ "sleep.sql": "SELECT pg_sleep(600);" });
+    const flags = ["--script", "sleep.sql", "--protocol", "simple", "--timeout", "1s", ...ONCE];
+    const { exitCode, stderr } = await run(
+      [server.url(), server.url("plain", "", pool.port), ...flags],
+      {},
+      cwd,
+    );
+    expect(exitCode).toBe(3);
+    expect(stderr.match(/failed on .*a statement took over 1 s/g)).toHaveLength(2);
+    expect(await sessions("query LIKE '%pg_sleep%' AND state = 'active'")).toEqual([]);
   });
 
   test("a network that goes silent ends the run, which names the schema that it had to leave", async () => {

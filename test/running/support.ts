@@ -220,7 +220,7 @@ export function codesOf(report: { warnings: { code: string }[] }) {
   return report.warnings.map(({ code }) => code);
 }
 
-const ONCE = ["--rounds", "1", "--format", "json", "--out", "run"];
+export const ONCE = ["--rounds", "1", "--format", "json", "--out", "run"];
 
 export const SMALL_SUITES: [string, string[]][] = [
   ["micro", ["--tests", "*_range=10,update-*,scan,delete,insert", ...TINY]],

@@ -4,6 +4,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import * as mysql from "../../src/engines/mysql/running/target.js";
 import { qualified, sparingOtherTables, sqlOf } from "../../src/engines/postgres/running/confine.js";
 import { resolveTarget } from "../../src/engines/postgres/running/target.js";
 import { redact, redactExperiment } from "../../src/model/secrets.js";
@@ -195,6 +196,55 @@ describe("libpq's conventions", () => {
   ])("?%s is refused", (query, env, problem) =>
     expect(() => resolve(`postgres://h?${query}`, env)).toThrow(problem),
   );
+});
+
+describe("the mysql client's conventions", () => {
+  function resolve(url: string, env = {}, files = {}) {
+    const home = folderWith(files);
+    return mysql.resolveTarget({ kind: "url", engine: "mysql", url, directory: home }, { HOME: home, ...env })
+      .endpoints;
+  }
+
+  test("no host means the socket, and a host means TCP, with TLS if it is offered", () => {
+    expect(resolve("mysql://")).toMatchObject([
+      { user: userInfo().username, socket: expect.stringMatching(/mysqld?\.sock$/) },
+    ]);
+    const endpoints = resolve("mysql://localhost", { MYSQL_UNIX_PORT: "/s" });
+    expect(endpoints.map(({ port, socket, tls }) => [port, socket, tls?.verify])).toEqual([
+      [3306, undefined, "none"],
+      [3306, undefined, undefined],
+    ]);
+  });
+
+  test("the URL beats the [client] group, which beats the environment", () => {
+    const env = { MYSQL_HOST: "e", MYSQL_TCP_PORT: "1", MYSQL_PWD: "e" };
+    const files = {
+      ".my.cnf":
+        '\ufeff[mysqld]\r\nport=9\r\n\r\n[Client]\r\nUSER = f # me\r\npassword = "a#b\\\\c" # quoted\r\nprompt=x\r\nssl_mode=disabled\r\n[mysqldump]\r\nuser=d',
+    };
+    expect(resolve("mysql:///u", env, files)).toMatchObject([
+      { host: "e", port: 1, user: "f", password: "a#b\\c", database: "u" },
+    ]);
+    expect(resolve("mysql://u:p@h:2?sslmode=verify-full", env, files)).toMatchObject([
+      { host: "h", port: 2, user: "u", password: "p", tls: { verify: "full" } },
+    ]);
+  });
+
+  test("a server's key is taken on trust only on loopback, or when asked", () => {
+    const urls = ["127.0.0.1", "h", "127.0.0.1.example", "h?get-server-public-key=true"];
+    const trusts = urls.map(
+      (rest) => resolve(`mysql://${rest}`)[0].parameters.allowPublicKeyRetrieval === "true",
+    );
+    expect(trusts).toEqual([true, false, false, true]);
+  });
+
+  test.each([
+    ["ssl-mode=VERIFY_CA", "needs the authority's certificate"],
+    ["ssl-mode=on", "ssl-mode must be one of"],
+    ["enable-cleartext-plugin=true", "needs ssl-mode=REQUIRED"],
+    ["default-storage-engine=MyISAM", "InnoDB or RocksDB"],
+    ["sockets=x", 'Did you mean "socket"?'],
+  ])("?%s is refused", (query, problem) => expect(() => resolve(`mysql://h?${query}`)).toThrow(problem));
 });
 
 test("a suite's SQL is confined to rqps's own tables", () => {
