@@ -95,7 +95,8 @@ export async function simulateRun(scenario: Scenario, experiment: Experiment, se
       }
     }
     const seconds = roundSeconds(tests.length);
-    finished.push({ round, seed, host: "", tests: plan.tests ? [...plan.tests] : null, seconds });
+    const samples = tests.length * experiment.variants.length;
+    finished.push({ round, seed, host: "", tests: plan.tests ? [...plan.tests] : null, seconds, samples });
     secondsSpent += seconds;
   }
   return run;

@@ -44,6 +44,7 @@ async function play(whole: Run, settings: Partial<Experiment>, { resumeAt, ...op
       host: "",
       tests: plan.tests ? [...tests] : null,
       seconds: 1 + tests.length,
+      samples: run.samples.filter((sample) => sample.round === round).length,
     });
     secondsSpent += 1 + tests.length;
   }
@@ -56,8 +57,8 @@ function quickRun(rival: object, options: object): Run {
 }
 
 /** The first test is twice as fast, the second the same, and the third too noisy ever to tell. */
-function mixedRun(): Run {
-  const run = quickRun({ effect: { "hot-points": 2 } }, { tests: 3, rounds: 400, noise: 0.001 });
+function mixedRun(rounds = 50): Run {
+  const run = quickRun({ effect: { "hot-points": 2 } }, { tests: 3, rounds, noise: 0.001 });
   const noisy = run.manifest.tests[2]?.name;
   for (const sample of run.samples) {
     if (sample.status === "ok" && sample.test === noisy && sample.variant === "new")
@@ -98,7 +99,7 @@ test("the clock beats the first rounds, and leaves room for profiling", async ()
 });
 
 test("a long run is read ever more seldom", async () => {
-  const { finished, looks } = await play(mixedRun(), { budgetSeconds: 800 });
+  const { finished, looks } = await play(mixedRun(400), { budgetSeconds: 800 });
   expect(finished).toHaveLength(395);
   expect(looks).toBeLessThan(80);
 });
