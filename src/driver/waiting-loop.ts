@@ -14,7 +14,7 @@ export class Waiter {
   state: "idle" | "sent" | "asleep" = "idle";
   /** Whether it has used the one start that it may make after the deadline. */
   graceUsed = false;
-  /** Whether its iteration began before the deadline, and so counts in `holding`. */
+  /** Whether its iteration belongs to the slice itself, and so counts in `holding`. */
   holds = false;
 
   /** Without `arrivals` it starts each iteration as soon as the last has ended. */
@@ -119,7 +119,7 @@ export class WaitingLoop {
         return Infinity;
       if (due > now) return due;
       waiter.graceUsed = !open || !arrivals;
-      waiter.holds = arrivals !== null && now < deadline;
+      waiter.holds = arrivals !== null && (now < deadline || !open);
       if (waiter.holds) Atomics.add(holding, 0, 1);
       session.queuedMs = arrivals?.queuedMs ?? 0;
       session.begin();

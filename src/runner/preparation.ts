@@ -18,6 +18,7 @@ import { attachServers } from "./attaching.js";
 import { checkBudget } from "./budget-check.js";
 import { optimisationWarnings } from "./build-warnings.js";
 import { type Built, prepareBuilt } from "./built.js";
+import { stageSetupFiles } from "./restoring.js";
 import { stepSeconds } from "./timing.js";
 import type { Workspace } from "./workspace.js";
 
@@ -144,6 +145,11 @@ function checkDisk({ diskBytes, freeDiskBytes: free, dataDir, seconds }: Forecas
 export async function prepare(experiment: Experiment, surroundings: Surroundings): Promise<Preparation> {
   const { dataDir, account, signal, onEvent } = surroundings;
   const suite = suiteOf(experiment);
+  const refusals = experiment.variants.flatMap(({ name, server }) => {
+    const refusal = suite.refusal?.(experiment, server);
+    return refusal ? [`Variant "${name}": ${refusal}`] : [];
+  });
+  if (refusals.length > 0) throw new InputError(refusals);
   const needs = suite.needs(experiment);
   const onNotice = (message: string): void => onEvent({ type: "notice", message });
   const lateWarnings: Warning[] = [];
@@ -155,6 +161,12 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     { account, signal, onNotice },
   );
   const contenders = await prepareContenders(experiment, installs, attached, surroundings);
+  await stageSetupFiles(
+    contenders.map(({ steps }) => steps),
+    installs,
+    surroundings.workspace.path,
+    signal,
+  );
   const clusters = contenders.filter(({ name }) => !attached.has(name)).map(({ cluster }) => cluster);
   const schedule = chooseSchedule(experiment, clusters, needs);
   const seconds = stepSeconds(contenders[0]?.steps ?? [], needs);

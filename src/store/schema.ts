@@ -3,6 +3,7 @@ import { z } from "zod";
 import type { BuildSpec, BuildSystem } from "../model/build.js";
 import type { Counters } from "../model/counters.js";
 import type { EngineName, Experiment, Setting } from "../model/experiment.js";
+import type { InputFile } from "../model/input-file.js";
 import { BUCKET_NAMES, type Latency } from "../model/latency.js";
 import { VERDICTS } from "../model/result.js";
 import type {
@@ -55,6 +56,15 @@ const build: z.ZodType<BuildSpec> = z.object({
 
 const shard = z.object({ index: ordinal, count: ordinal });
 
+const inputFile: z.ZodType<InputFile> = z.object({
+  path: text,
+  format: z.enum(["text", "large-text", "gzip", "archive"]),
+  bytes: number,
+  sha256: text,
+  text: maybeText,
+  weight: number.optional(),
+});
+
 export const experimentSchema: z.ZodType<Experiment> = z.object({
   suite: text,
   preset: text,
@@ -64,7 +74,10 @@ export const experimentSchema: z.ZodType<Experiment> = z.object({
   tables: number,
   rows: number,
   durationSeconds: number,
-  options: z.record(text, z.union([z.boolean(), number, text, z.array(number), z.array(text)])),
+  options: z.record(
+    text,
+    z.union([z.boolean(), number, text, z.array(number), z.array(text), z.array(inputFile)]),
+  ),
   variants: z.array(
     z.object({
       name: text,
@@ -262,6 +275,12 @@ export const sampleSchema: z.ZodType<Sample> = z.discriminatedUnion("status", [
       }),
     ),
     writeRates: z.object({ target: number, inserted: number, deleted: maybeNumber }).nullable(),
+    arrivals: z.object({ offered: number, achieved: number }).optional(),
+    reads: z
+      .array(
+        z.object({ statement: text, doubtful: z.boolean(), rows: z.array(number), digests: z.array(number) }),
+      )
+      .optional(),
     counters: counters.nullable(),
     events: z.array(
       z.object({
