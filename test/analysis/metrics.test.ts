@@ -110,7 +110,8 @@ test("the published columns keep their order, and the manual lists every metric"
   );
   expect(MICRO_VIEW_METRICS.map(({ name }) => name).join(" ")).toBe("cpu/o cs/o r/o rKB/o wKB/o o/s");
   const manual = readFileSync(new URL("../../docs/metrics.md", import.meta.url), "utf8");
-  for (const { name, unit } of METRICS) expect(manual).toContain(`| \`${name}\` | ${unit} |`);
+  const unpadded = manual.replace(/ +/g, " ");
+  for (const { name, unit } of METRICS) expect(unpadded).toContain(`| \`${name}\` | ${unit} |`);
 });
 
 test("the server's own costs divide by the operations that each counter covers", () => {

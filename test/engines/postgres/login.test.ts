@@ -1,6 +1,7 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { logIn } from "../../../src/engines/login.js";
 import { int32, message } from "../../../src/engines/postgres/wire/encoders.js";
 import { PostgresLogin } from "../../../src/engines/postgres/wire/login.js";
@@ -54,7 +55,7 @@ test.each([
   await expect(replay(chunks)).rejects.toThrow(reason);
 });
 
-test("a real server takes any password, and names a wrong one", async () => {
+test("a real server takes any password by each method, and names a wrong one", async () => {
   const server = await startServer("18");
   const client = await connectTo(server);
   const password = "p'ä ﬁ\u00a0,=\u00adss";
@@ -72,4 +73,13 @@ test("a real server takes any password, and names a wrong one", async () => {
   );
   expect(rows).toEqual([{ usename: "guest", application_name: "visitor" }]);
   await expect(visit({ ...guest, password: "wrong" })).rejects.toMatchObject({ code: "28P01" });
+
+  const [{ hba_file: rules }] = (await client.query("SHOW hba_file")).rows;
+  const older = "host all plain 127.0.0.1/32 password\nhost all hashed 127.0.0.1/32 md5\n";
+  writeFileSync(rules, older + readFileSync(rules, "utf8"));
+  await client.query(`SET password_encryption = md5; SELECT pg_reload_conf();
+    CREATE ROLE plain LOGIN PASSWORD 'sécret'; CREATE ROLE hashed LOGIN PASSWORD 'sécret'`);
+  // Until the new rules apply, SCRAM refuses both, since their passwords are stored as MD5.
+  for (const user of ["plain", "hashed"])
+    await vi.waitFor(() => visit({ ...guest, user, password: "sécret" }), { timeout: 30_000 });
 });
