@@ -13,6 +13,8 @@ const SETTING = "gin_fuzzy_search_limit";
 const USUAL_ROWS = 20_000;
 const WANTED_RATIO = 0.97;
 const BATCHES = 20;
+/** With fewer, a batch may lack one of the two queries. */
+const SMALLEST_BATCH = 20;
 
 function query(rows: string): string {
   return `SELECT count(*) FROM (SELECT generate_series(1, ${rows}::int)) AS series;\n`;
@@ -40,6 +42,8 @@ async function trueRatio({ server, install, folder }: Stage, rows: number, secon
     .split("\n")
     .map((line) => line.split(" ").map(Number));
   const size = Math.floor(lines.length / BATCHES);
+  if (size < SMALLEST_BATCH)
+    throw new Error(`pgbench ran only ${lines.length} queries. Raise --scale, or stop other programs.`);
   const rateOf = (batch: number, script: number): number => {
     const own = lines.slice(batch * size, (batch + 1) * size).filter((line) => line[3] === script);
     return 1 / mean(own.map((line) => line[2] ?? 0));

@@ -96,7 +96,7 @@ export async function simulateRun(scenario: Scenario, experiment: Experiment, se
     }
     const seconds = roundSeconds(tests.length);
     const samples = tests.length * experiment.variants.length;
-    finished.push({ round, seed, host: "", tests: plan.tests ? [...plan.tests] : null, seconds, samples });
+    finished.push({ round, id: "", seed, host: "", tests: plan.tests ? [...plan.tests] : null, seconds, samples });
     secondsSpent += seconds;
   }
   return run;
