@@ -96,7 +96,8 @@ export async function simulateRun(scenario: Scenario, experiment: Experiment, se
     }
     const seconds = roundSeconds(tests.length);
     const samples = tests.length * experiment.variants.length;
-    finished.push({ round, id: "", seed, host: "", tests: plan.tests ? [...plan.tests] : null, seconds, samples });
+    const chosen = plan.tests ? [...plan.tests] : null;
+    finished.push({ round, id: "", seed, host: "", tests: chosen, seconds, samples });
     secondsSpent += seconds;
   }
   return run;

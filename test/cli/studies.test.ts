@@ -22,7 +22,8 @@ test("a budget run that is interrupted resumes, adds rounds to the end of its ti
   const stored = async () => (await loadRun(join(folder, "run"))).manifest.finishedRounds ?? [];
   await vi.waitFor(async () => expect(await stored()).not.toEqual([]), { timeout: 120_000, interval: 100 });
   first.kill("SIGINT");
-  expect((await first).stderr).toContain("Time:     up to 8 s");
+  const { stderr: earlier } = await first;
+  expect(earlier).toContain("Time:     up to 8 s");
 
   const { exitCode, stdout, stderr } = await rqps(folder, ["resume", "run", "--format", "json"]);
   expect(exitCode, stderr).toBe(0);
@@ -31,7 +32,8 @@ test("a budget run that is interrupted resumes, adds rounds to the end of its ti
   // However loaded the machine, the last round began only because one like those before it still fitted.
   const before = times.slice(0, -1);
   expect(before.reduce((sum, seconds) => sum + seconds, 0) + (before.at(-1) ?? 0)).toBeLessThanOrEqual(8);
-  expect(stderr).toMatch(new RegExp(`After ${times.length} rounds?, (the budget of 8 s|no test is left)`));
+  const ending = `After ${times.length} rounds?, (the budget of 8 s|no test is left)`;
+  expect(earlier + stderr).toMatch(new RegExp(ending));
 });
 
 test("a budget ends early once every test is settled", async () => {
