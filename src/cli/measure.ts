@@ -61,8 +61,10 @@ function storedRun(outDir: string): Promise<Run | undefined> {
   return loadRun(outDir).catch(() => undefined);
 }
 
-function statusOf(run: Run, failOn: readonly Verdict[]): number {
-  const { status, experiment } = run.manifest;
+function statusOf(run: Run, failOn: readonly Verdict[], brokeOff: boolean): number {
+  const { experiment } = run.manifest;
+  // A resume that is stopped early leaves the status that the run had before.
+  const status = brokeOff ? "interrupted" : run.manifest.status;
   if (status === "failed") {
     tell("error: The run failed. The report says why, and covers what was measured.");
     return EXIT.failed;
@@ -88,6 +90,7 @@ export async function measure(
     status = explainError(error);
     if (error instanceof InputError) return status;
   }
+  const brokeOff = run === undefined;
   run ??= await storedRun(outDir);
   if (run === undefined) {
     if (status === undefined) tell("Interrupted before anything was measured.");
@@ -97,7 +100,7 @@ export async function measure(
   await presentRun(run, outDir, formatNamed(format), show).catch((error: unknown) => {
     status = explainError(error);
   });
-  status ??= statusOf(run, failOn);
+  status ??= statusOf(run, failOn, brokeOff);
   if (isResumable(run.manifest)) tell(`To finish it: rqps resume ${shellWord(shortPath(outDir))}`);
   return status;
 }

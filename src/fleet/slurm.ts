@@ -57,16 +57,11 @@ export async function checkSlurm(options: readonly string[]): Promise<void> {
 
 /** Returns the job's id. The job starts in `dir`, with this process's environment. */
 export async function sbatch(dir: string, options: readonly string[], file: string): Promise<string> {
-  // A last option that lacks its value then swallows nothing that would start a job.
-  const { failed, stdout, stderr, shortMessage } = await execa(
-    "sbatch",
-    ["--parsable", ...options, "--", file],
-    {
-      cwd: dir,
-      stdin: "ignore",
-      reject: false,
-    },
-  );
+  const { failed, stdout, stderr, shortMessage } = await execa("sbatch", ["--parsable", ...options, file], {
+    cwd: dir,
+    stdin: "ignore",
+    reject: false,
+  });
   const id = /^(\d+)(;.*)?$/m.exec(stdout)?.[1];
   if (id !== undefined) return id;
   const reason = stderr.trim() || (failed ? shortMessage : "it gave no job id");

@@ -21,8 +21,12 @@ export interface RoundOptions {
   around?: WindowWrapper;
 }
 
+export function roundSeed({ experiment }: RunContext, round: number): string {
+  return `${experiment.seed}/${round}`;
+}
+
 function roundContext(run: RunContext, { round, contenders }: RoundOptions): RoundContext {
-  const seed = `${run.experiment.seed}/${round}`;
+  const seed = roundSeed(run, round);
   const random = new Random(`${seed}/order`);
   const shuffled = <T>(items: readonly T[]): T[] =>
     items

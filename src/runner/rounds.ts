@@ -10,7 +10,7 @@ import type { Neighbours } from "./neighbours.js";
 import type { Contender, Preparation, Surroundings } from "./preparation.js";
 import { runProfilingPass } from "./profiling.js";
 import type { Recording } from "./recording.js";
-import { type RoundOptions, runRound } from "./round.js";
+import { type RoundOptions, roundSeed, runRound } from "./round.js";
 import { narrowSteps, type RoundPlan, type Steering } from "./steering.js";
 import { TimeLeft } from "./timing.js";
 
@@ -103,7 +103,7 @@ export async function runRounds(
     if (counts.ok === 0) return false;
     await recording.finishRound({
       round,
-      seed: `${experiment.seed}/${round}`,
+      seed: roundSeed(context, round),
       tests: plan.tests ? [...plan.tests] : null,
       seconds: (performance.now() - start) / 1000,
       samples: counts.ok + counts.failed,

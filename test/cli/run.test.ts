@@ -1,29 +1,11 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loadRun } from "../../src/store/index.js";
 import { rqps } from "../support/cli.js";
-import { folderWith } from "../support/folder.js";
+import { openFolder, processesUnder } from "../support/runs.js";
 
 const TINY = "--tests point-query --rows 1k --duration 100ms --data-dir data --out run".split(" ");
-
-/** Under root, servers run as another user, who must reach the data folder. */
-function openFolder() {
-  const folder = folderWith();
-  chmodSync(folder, 0o755);
-  return folder;
-}
-
-/** Postgres processes work in their data directory. */
-function serversUnder(folder: string) {
-  return readdirSync("/proc").filter((pid) => {
-    try {
-      return readlinkSync(`/proc/${pid}/cwd`).startsWith(join(folder, "data"));
-    } catch {
-      return false;
-    }
-  });
-}
 
 test("the file that init writes passes a dry run, which makes no run folder", async () => {
   const folder = openFolder();
@@ -70,7 +52,7 @@ test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)(
     await vi.waitFor(
       () => {
         expect(readdirSync(join(folder, "run/samples")).length).toBeGreaterThan(2);
-        expect(serversUnder(folder)).not.toEqual([]);
+        expect(processesUnder(folder)).not.toEqual([]);
       },
       { timeout: 150_000 },
     );
@@ -79,7 +61,7 @@ test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)(
 
     const { exitCode, stdout, stderr } = await running;
     expect(exitCode, stderr).toBe(130);
-    expect(serversUnder(folder)).toEqual([]);
+    expect(processesUnder(folder)).toEqual([]);
     expect(stdout).toContain("point-query");
     expect(existsSync(join(folder, "run/report.html"))).toBe(true);
     const run = await loadRun(join(folder, "run"));
