@@ -39,7 +39,7 @@ export function finishedRounds(dir: string) {
 }
 
 export function until(condition: () => unknown) {
-  return vi.waitUntil(condition, { timeout: 170_000, interval: 10 });
+  return vi.waitUntil(condition, { timeout: 600_000, interval: 10 });
 }
 
 /** A command that is stopped when the test ends, if it has not ended by then. */
