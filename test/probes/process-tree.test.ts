@@ -51,6 +51,12 @@ test("totals cover children, grandchildren and threads, and no stranger", () => 
   expect(probe.memory()).toEqual({ pssBytes: 3 * 1024, rssBytes: 20 * 1024 });
 });
 
+test("a threaded server counts its first thread as the root, and leaves out an excluded thread", () => {
+  const { probe, set } = fakeTree([11]);
+  set(10, { threads: [2, 50, 8], ticked: 60 });
+  expect(probe.read()).toMatchObject({ cpuUs: 10_000, rootCpuUs: 2000, contextSwitches: 2 });
+});
+
 test("a child that exits moves no total, before or after its parent shows it", () => {
   const { probe, set, exit } = fakeTree();
   set(20, { threads: [27], switches: 5, io: 10 });

@@ -16,3 +16,15 @@ test.each([
   const { samples } = await runSuite(`${BRIEFLY} --suite ${suite}`);
   expect(samples.filter(({ ops }) => (ops ?? 0) > 0)).toHaveLength(count);
 });
+
+test.each([
+  ["micro --rows 3000", 32],
+  ["insert --rows 5000 --write-rates 500 --duration 300ms", 6],
+  ["classic --rows 100", 7],
+  ["wisconsin --rows 1000", 32],
+  ["connect", 4],
+])("suite %s runs on MySQL 8.0 and 9, and on MyRocks", async (suite, count) => {
+  const servers = "mysql@8.0 mysql@9 mariadb@10.11+default_storage_engine=rocksdb";
+  const { samples } = await runSuite(`${servers} --rounds 1 --duration 20ms --suite ${suite}`);
+  expect(samples).toHaveLength(3 * count);
+});

@@ -4,7 +4,7 @@ import { KB } from "../../../model/units.js";
 const TAIL_BYTES = 64 * KB;
 const TAIL_LINES = 20;
 /** A crash report opens with its cause, and goes on for a hundred lines. */
-const CRASH = /got signal \d+|Assertion fail|\[FATAL\]/;
+export const CRASH = /got signal \d+|Assertion fail|\[FATAL\]/;
 const ERROR =
   /\[ERROR\](?: \[[\w-]+\])* (?:Buffered error: )?(?:\S*(?:mysqld|mariadbd): )?(.*)|^\S*(?:mysqld|mariadbd): (.*)/gm;
 const AFTERMATH =

@@ -14,7 +14,7 @@ import { baseDirOf, serverPath } from "../programs.js";
 import { ALLOCATOR, HOST, optionFile } from "../settings/file.js";
 import type { Options } from "../settings/options.js";
 import type { Templates } from "../template.js";
-import { endOfLog, lastWords, refusalIn } from "./log.js";
+import { CRASH, endOfLog, lastWords, refusalIn } from "./log.js";
 
 const USER = "rqps";
 const DATABASE = "rqps";
@@ -66,9 +66,12 @@ export class Mysqld {
   }
 
   crashLog(): string | null {
-    if (this.#stopping !== undefined || isRunning(this.#child)) return null;
+    if (this.#stopping !== undefined) return null;
+    const log = this.log();
+    // Its clients can learn of a crash before Node has seen the process end.
+    if (isRunning(this.#child) && !CRASH.test(log)) return null;
     const signal = this.#child?.signalCode;
-    return lastWords(this.log()) + (signal ? `\nThe server was ended by ${signal}.` : "");
+    return lastWords(log) + (signal ? `\nThe server was ended by ${signal}.` : "");
   }
 
   stop(): Promise<void> {
@@ -99,6 +102,7 @@ export class Mysqld {
     if (!(await eventually(settled, START_MS, POLL_MS)))
       throw new RunError(`Variant "${request.variant.name}": the server hangs while it starts.`);
     if (!isRunning(this.#child)) throw new StartRefused(request.variant.name, refusalIn(this.log()));
+    await rm(`${this.dataDir}.sql`);
   }
 
   /** The template has no account that can log in. Each server makes its own before it takes connections. */
