@@ -8,6 +8,8 @@ export interface EngineNaming {
   title: string;
   /** The syntax of its config files. */
   configSyntax: "postgresql.conf" | "my.cnf";
+  /** Whether it takes the SQL and the parameters of pgbench's scripts. */
+  runsPgbenchScripts: boolean;
 }
 
 export const ENGINE_NAMES: Record<EngineName, EngineNaming> = {
@@ -16,7 +18,14 @@ export const ENGINE_NAMES: Record<EngineName, EngineNaming> = {
     otherWords: ["postgres", "postgresql"],
     title: "Postgres",
     configSyntax: "postgresql.conf",
+    runsPgbenchScripts: true,
   },
-  mysql: { word: "mysql", otherWords: [], title: "MySQL", configSyntax: "my.cnf" },
-  mariadb: { word: "mariadb", otherWords: ["maria"], title: "MariaDB", configSyntax: "my.cnf" },
+  mysql: { word: "mysql", otherWords: [], title: "MySQL", configSyntax: "my.cnf", runsPgbenchScripts: false },
+  mariadb: {
+    word: "mariadb",
+    otherWords: ["maria"],
+    title: "MariaDB",
+    configSyntax: "my.cnf",
+    runsPgbenchScripts: false,
+  },
 };

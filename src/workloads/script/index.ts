@@ -1,4 +1,5 @@
 // The user's own workload, as pgbench scripts.
+import { ENGINE_NAMES } from "../../model/engine-names.js";
 import { InputError } from "../../model/errors.js";
 import type { ServerSpec, Workload } from "../../model/experiment.js";
 import { type InputFile, textOf } from "../../model/input-file.js";
@@ -77,7 +78,7 @@ function problems({ options }: Workload): string[] {
 }
 
 function refusal({ options }: Workload, { kind, engine }: ServerSpec): string | null {
-  if (engine !== "postgres")
+  if (!ENGINE_NAMES[engine].runsPgbenchScripts)
     return "Scripts run only on Postgres, as pgbench's do. Choose another suite for this server.";
   if (kind !== "url" || filesOf(options, "setup").length === 0) return null;
   return "On a running server a script uses the tables that are there, and rqps changes nothing else. Load the data yourself, and remove --setup.";
