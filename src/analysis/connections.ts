@@ -54,7 +54,9 @@ function pathsDiffer(a: Connection, b: Connection): boolean {
   const [near, far] = [Math.min(a.roundTripUs, b.roundTripUs), Math.max(a.roundTripUs, b.roundTripUs)];
   const kind = ({ address, tls, pooler }: Connection): string =>
     `${address.startsWith("/")} ${tls === null} ${pooler}`;
-  return kind(a) !== kind(b) || (far > near * UNEQUAL_TRIP_RATIO && far - near > UNEQUAL_TRIP_US);
+  const isFarther =
+    a.address !== b.address && far > near * UNEQUAL_TRIP_RATIO && far - near > UNEQUAL_TRIP_US;
+  return kind(a) !== kind(b) || isFarther;
 }
 
 function pairWarnings(baseline: VariantInfo, variant: VariantInfo): Warning[] {

@@ -13,6 +13,7 @@ import { sum } from "./statistics.js";
 const CLIENT_OVER_SERVER_CPU = 1.5;
 /** A client that uses less than this much of one CPU is waiting for something else. */
 const BUSY_CLIENT_CPUS = 0.5;
+const SATURATED_CLIENT_SHARE = 0.75;
 const STEAL_PERCENT = 5;
 const FEWEST_STEADY_SECONDS = 5;
 /** Below this, a second holds too few iterations for its count to mean much. */
@@ -25,15 +26,25 @@ function where(cells: readonly Cell[]): string {
   return `${tests} on ${formatList(cells.map(({ variant }) => variant.name))}`;
 }
 
-function isClientBound({ samples, result }: Side): boolean {
-  const { clientCpuUsPerOp: client, serverCpuUsPerOp: server } = result.metrics;
-  const clientUsPerSecond = quotient(
+function clientCpus({ samples }: Side): number {
+  const usPerSecond = quotient(
     samples,
     (sample) => sample.counters?.clientCpuUs,
     (sample) => sample.seconds,
   );
-  if (!client || !server || clientUsPerSecond === null) return false;
-  return client > CLIENT_OVER_SERVER_CPU * server && clientUsPerSecond >= BUSY_CLIENT_CPUS * 1e6;
+  return (usPerSecond ?? 0) / 1e6;
+}
+
+function isClientBound(side: Side): boolean {
+  const { clientCpuUsPerOp: client, serverCpuUsPerOp: server } = side.result.metrics;
+  if (!client || !server) return false;
+  return client > CLIENT_OVER_SERVER_CPU * server && clientCpus(side) >= BUSY_CLIENT_CPUS;
+}
+
+/** The CPU of a server that rqps did not start is unknown, so the client is judged by the CPUs that it could use. */
+function isClientSaturated(side: Side, { machine }: Run["manifest"]): boolean {
+  const usable = Math.min(side.clients, machine?.cpuCount ?? Infinity);
+  return side.variant.connection !== undefined && clientCpus(side) >= SATURATED_CLIENT_SHARE * usable;
 }
 
 function collapses(sample: MeasuredSample, test: TestInfo): boolean {
@@ -64,7 +75,7 @@ function describeRetries(sides: readonly Side[]): string {
 
 interface Check {
   code: string;
-  applies(side: Side): boolean;
+  applies(side: Side, manifest: Run["manifest"]): boolean;
   message(sides: readonly Side[]): string;
 }
 
@@ -87,6 +98,12 @@ const CHECKS: readonly Check[] = [
     applies: isClientBound,
     message: (sides) =>
       `The client used far more CPU than the server in ${where(sides)}, so a change in the server shows only in part. Compare server CPU per operation instead.`,
+  },
+  {
+    code: "client-bound",
+    applies: isClientSaturated,
+    message: (sides) =>
+      `The client was busy nearly all the time in ${where(sides)}, so a change in the server shows only in part. Run rqps on a larger machine, or with fewer --clients.`,
   },
   {
     code: "unsteady",
@@ -126,7 +143,7 @@ function sampleWarnings(sides: readonly Side[]): Warning[] {
 /** The warnings that no baseline changes. */
 export function findWarnings({ manifest }: Run, sides: readonly Side[]): Warning[] {
   const derived = CHECKS.flatMap(({ code, applies, message }) => {
-    const affected = sides.filter(applies);
+    const affected = sides.filter((side) => applies(side, manifest));
     return affected.length === 0 ? [] : [{ code, message: message(affected) }];
   });
   const recorded = new Map(

@@ -27,7 +27,7 @@ export interface Connection {
   tls: { protocol: string; cipher: string; verified: "none" | "ca" | "full" } | null;
   /** `transaction`: its clients share server sessions. `session`: some other pooler or proxy. */
   pooler: "transaction" | "session" | null;
-  /** The median time of a trivial statement. */
+  /** The least time that a trivial statement took. */
   roundTripUs: number;
 }
 

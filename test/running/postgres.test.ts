@@ -299,6 +299,20 @@ describe("a run that ends early", () => {
     await vi.waitFor(async () => expect(await sessions("true")).toEqual([]), PATIENTLY);
   });
 
+  test("it resumes once the password is given again", async () => {
+    const { child, cwd } = start(["run", server.url(), ...READ, "--rounds", "3"]);
+    await vi.waitFor(() => expect(everythingIn(join(cwd, "run", "samples"))).not.toEqual([]), PATIENTLY);
+    child.kill("SIGINT");
+    expect((await child).exitCode).toBe(130);
+    expect(await start(["resume", "run"], {}, cwd).child).toMatchObject({
+      exitCode: 2,
+      stderr: expect.stringContaining("PGPASSWORD"),
+    });
+    const { stdout } = await start(["resume", "run", "--format", "json"], { PGPASSWORD: PASSWORD }, cwd)
+      .child;
+    expect(JSON.parse(stdout).results).toMatchObject([{ rounds: 3 }]);
+  });
+
   test("the next run drops what a kill left, and only warns of another machine's schema", async () => {
     const { child } = start(["run", server.url(), ...LONG]);
     await untilMeasuring();

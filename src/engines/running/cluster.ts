@@ -5,7 +5,7 @@ import type { Step } from "../../model/step.js";
 import type { Warning } from "../../model/warning.js";
 import { RunningServer, type Stay, within } from "./server.js";
 
-const ROUND_TRIPS = 9;
+const ROUND_TRIPS = 15;
 const INSPECTION_SECONDS = 60;
 /** One watches the server, and one loads, explains or cancels. */
 const OWN_CONNECTIONS = 2;
@@ -27,6 +27,7 @@ export interface ConnectionLimit {
   free: number;
 }
 
+/** The least, since a cold or busy client only ever adds to it. */
 export async function roundTripUs(ping: () => Promise<unknown>): Promise<number> {
   const times: number[] = [];
   for (let trip = 0; trip < ROUND_TRIPS; trip++) {
@@ -34,7 +35,7 @@ export async function roundTripUs(ping: () => Promise<unknown>): Promise<number>
     await ping();
     times.push((performance.now() - start) * 1000);
   }
-  return Math.round(times.sort((a, b) => a - b)[ROUND_TRIPS >> 1] as number);
+  return Math.round(Math.min(...times));
 }
 
 export function connectionsWanted({ needs, reserve }: AttachRequest, scope: string): number {
