@@ -58,6 +58,8 @@ export interface Needs {
   tuning: "plain" | "eager-vacuum" | "published";
   /** On a server that is already running: make no schema, and run only the test steps, on the user's own tables. */
   usersTables?: boolean;
+  /** Whether the workload may read this custom setting itself, so that no library need define it. */
+  readsSetting?(name: string): boolean;
 }
 
 export interface Suite {

@@ -91,7 +91,8 @@ export class ScriptStatement implements ReadyStatement {
 
   /** With the values that the variables have now. Null if explaining it would also run a part of it. */
   example(): ExampleStatement | null {
-    if (this.command.compound || this.command.effect === "other") return null;
+    const joined = this.command.compound || this.#slots.some((slot) => String(slot).includes(";"));
+    if (joined || this.command.effect === "other") return null;
     const pieces = [""];
     const parameters: string[] = [];
     for (const part of this.#parts) {

@@ -16,7 +16,7 @@ import {
   SCALE_QUERY,
   SECONDS_PER_SCALE,
 } from "./builtin.js";
-import { filesOf, OPTIONS, variablesOf } from "./options.js";
+import { filesOf, OPTIONS, variablesOf, wordsOf } from "./options.js";
 import { describeTest, type Member, membersOf, mixOf, testsOf } from "./tests.js";
 
 const LONGEST_WARMUP_SECONDS = 30;
@@ -42,6 +42,16 @@ function makesBuiltinTables({ options }: Workload): boolean {
   return (
     membersOf(options).some(({ text }) => NAMES_BUILTIN_TABLE.test(text())) &&
     !filesOf(options, "setup").some(bringsTables)
+  );
+}
+
+/** A function in a dump may name anything. */
+function mayName({ options }: Workload, name: string): boolean {
+  const names = (text: string): boolean => text.toLowerCase().includes(name.toLowerCase());
+  return (
+    membersOf(options).some(({ text }) => names(text())) ||
+    wordsOf(options, "define").some(names) ||
+    filesOf(options, "setup").some((file) => file.format !== "text" || names(textOf(file, "set-up file")))
   );
 }
 
@@ -96,6 +106,7 @@ function needs(workload: Workload): Needs {
     untimedSeconds: scale * SECONDS_PER_SCALE + restored / RESTORED_BYTES_PER_SECOND,
     durable: true,
     tuning: "plain",
+    readsSetting: (name) => mayName(workload, name),
     usersTables: membersOf(workload.options).some(({ builtin }) => !builtin),
   };
 }

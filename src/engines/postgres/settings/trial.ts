@@ -1,6 +1,7 @@
 import type { ClusterRequest } from "../../../model/engine.js";
 import type { Setting } from "../../../model/experiment.js";
 import { didYouMean } from "../../../model/nearest.js";
+import { redactValue } from "../../../model/secrets.js";
 import { startWithoutCulprits } from "../../shared/culprits.js";
 import { StartRefused } from "../../shared/daemon.js";
 import { problemWith } from "../../shared/settings.js";
@@ -56,6 +57,13 @@ export async function trialStart(
   const preloaded = !settings.some(
     (setting) => setting.name.endsWith("_libraries") && !remaining.includes(setting),
   );
-  if (preloaded) problems.push(...libraryProblems(variant, remaining, outcome));
+  const own = remaining.filter(
+    ({ name }) =>
+      name.includes(".") && !outcome.librarySettings.has(name) && request.needs.readsSetting?.(name),
+  );
+  // The server does not list them, but they are often what the variants differ in.
+  for (const { name, value } of own) outcome.effectiveSettings[name] = redactValue(name, value);
+  const others = remaining.filter((setting) => !own.includes(setting));
+  if (preloaded) problems.push(...libraryProblems(variant, others, outcome));
   return { description: outcome, problems };
 }
