@@ -71,14 +71,17 @@ function pinningLines({ manifest, samples }: Run): string[] {
   return [`Client and backend were pinned to one CPU in ${tests}.`];
 }
 
-function ioLines({ results }: Report): string[] {
+function ioLines({ manifest }: Run, { results }: Report): string[] {
+  const where = manifest.variants.some(({ connection }) => connection)
+    ? " of the servers that rqps started"
+    : "";
   const bound = new Set(results.filter(({ io }) => io === "io-bound").map(({ test }) => test));
   const cached = results.some(({ io, test }) => io === "cached" && !bound.has(test));
-  if (bound.size === 0) return cached ? ["By measured reads, every test was cached."] : [];
+  if (bound.size === 0) return cached ? [`By measured reads${where}, every test was cached.`] : [];
   const which = cached
     ? `IO-bound: ${formatList([...bound], Infinity)}; the rest cached`
     : "every test was IO-bound";
-  return [`By measured reads, ${which}.`];
+  return [`By measured reads${where}, ${which}.`];
 }
 
 function allowanceLines({ allowances }: Report): string[] {
@@ -112,7 +115,7 @@ function statisticsLines(run: Run, report: Report): string[] {
 }
 
 export function conditionsSection(run: Run, report: Report): Section {
-  const facts = [...pinningLines(run), ...ioLines(report)];
+  const facts = [...pinningLines(run), ...ioLines(run, report)];
   const lines = [
     methodLine(run),
     ...mergeLines(run, report),

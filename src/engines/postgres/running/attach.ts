@@ -64,7 +64,7 @@ async function withinSchema(endpoint: Endpoint, schema: string, connect: Connect
 function maintenanceWarnings(steps: Step[], rights: Rights, major: number): Warning[] {
   if (rights.mayCheckpoint || !steps.some(({ kind }) => kind === "settle")) return [];
   const remedy =
-    major >= CHECKPOINT_ROLE_SINCE ? `GRANT pg_checkpoint TO ${sqlName(rights.role)};` : "a superuser.";
+    major >= CHECKPOINT_ROLE_SINCE ? `GRANT pg_checkpoint TO ${sqlName(rights.role)};` : "use a superuser.";
   const message = `The role may not run CHECKPOINT, so that is skipped, and writes of earlier steps may be flushed during a test. To allow it: ${remedy}`;
   return [{ code: "maintenance-skipped", message }];
 }
