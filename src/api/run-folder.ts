@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { join, resolve } from "node:path";
-import writeFileAtomic from "write-file-atomic";
 import type { Run } from "../model/run.js";
 import { renderHtml } from "../report/html/index.js";
+import { save } from "../store/write.js";
 
 /** Sorts by time. The random end keeps apart runs that start in the same second. */
 export function defaultRunFolder(): string {
@@ -13,6 +13,6 @@ export function defaultRunFolder(): string {
 /** Returns the file's path. */
 export async function saveHtmlReport(run: Run, directory: string): Promise<string> {
   const path = join(directory, "report.html");
-  await writeFileAtomic(path, renderHtml(run));
+  await save(path, renderHtml(run));
   return path;
 }

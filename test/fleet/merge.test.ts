@@ -13,6 +13,7 @@ import { rqps } from "../support/cli.js";
 import { folderWith } from "../support/folder.js";
 import { syntheticRun } from "../support/synthetic-run.js";
 
+const { manifest: MANIFEST } = syntheticRun({ tests: 2, rounds: 1 });
 let made = 0;
 
 /** A run or a shard as the runner would store it. Each is a measurement of its own. */
@@ -25,13 +26,14 @@ function part(
     { name: "old", effect: speed },
     { name: "new", effect: effect * speed },
   ];
-  const run = syntheticRun({ tests: 2, rounds, noise, variants, seed: ++made });
+  const rates = syntheticRun({ tests: 2, rounds, noise, variants, imported: true, seed: ++made });
+  const run = { ...rates, manifest: structuredClone(MANIFEST) };
   const numbers = plannedRounds({ rounds, shard }).slice(0, stopAfter);
   run.samples = run.samples.filter(({ round }) => numbers.includes(round));
   Object.assign(run.manifest, {
     startedAt: new Date(made * 1000).toISOString(),
     status: stopAfter === Infinity ? "complete" : "interrupted",
-    experiment: { ...run.manifest.experiment, seed, ...(shard && { shard }) },
+    experiment: { ...run.manifest.experiment, rounds, seed, ...(shard && { shard }) },
     machine: { ...run.manifest.machine, hostname: host },
     finishedRounds: numbers.map((round) => ({
       round,

@@ -26,7 +26,7 @@ test("resume repeats the broken round whole, on the stored versions, settings an
   expect(report.stdout.replace(/\s+/g, " ")).toMatch(
     /holds 3 of 6 samples, so this report is partial.*rqps resume/,
   );
-  expect((await rqps(folder, ["run", "pg@18", "--out", "run"])).stderr).toContain("rqps resume run");
+  expect((await rqps(folder, ["run", "pg@18", "--out", "run"])).stderr).toContain(`rqps resume ${dir}`);
 
   await expect(resumeRun(dir)).rejects.toThrow(/Set RQPS_SECRET_1_PRIMARY_CONNINFO/);
   const env = { RQPS_SECRET_1_PRIMARY_CONNINFO: "user=a password=hunter2" };
