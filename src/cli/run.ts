@@ -35,6 +35,7 @@ Examples:
   rqps run pg@16 pg@17 --tests hot-points,'update-*' --clients 1,8
   rqps run pg@18+io_method=sync pg@18+io_method=worker --suite insert
   rqps run pg@17 pg@18 --budget 30m
+  rqps run pg@16 pg@18 --setup shop.dump --script checkout.sql --rate 200
   rqps run pg@18 pg@./install --fail-on slower
   rqps run --branch my-patch --fail-on slower
   rqps run 'pg@{}' 'pg@{patches="fix.patch", cflags="-O3"}' --source ~/postgres

@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { analyse } from "../../src/analysis/index.js";
 import type { Report } from "../../src/model/result.js";
 import type { MeasuredSample } from "../../src/model/sample.js";
+import { loadRun } from "../../src/store/index.js";
 import { rqps } from "../support/cli.js";
 import { folderWith } from "../support/folder.js";
 import { syntheticRun } from "../support/synthetic-run.js";
@@ -50,8 +51,9 @@ it("scripts run on restored data, with each statement's latency and plan, and a 
   expect((await rqps(folder, ["report", "run"])).stdout).toContain("reads:2 SELECT * FROM t WHERE n = :n");
   const html = readFileSync(join(folder, "run/report.html"), "utf8");
   expect(html).toContain("Latency per statement: reads");
-  expect(html).toContain("Index Scan using t_n_idx");
   expect(html).not.toContain("'<b>'");
+  const { samples } = await loadRun(join(folder, "run"));
+  expect(JSON.stringify(samples)).toContain("Index Scan using t_n_idx");
 });
 
 it("the microbenchmarks run at a fixed rate, and every format says that the verdict is on latency", async () => {

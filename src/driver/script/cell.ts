@@ -79,9 +79,14 @@ export class Cell {
 
   /** Takes the value that the text spells. Returns false if it spells none. */
   parse(text: string): boolean {
+    if (/^\s*[-+]?\d+$/.test(text)) {
+      const value = Number(text);
+      if (Number.isSafeInteger(value)) this.set(INTEGER, value + 0);
+      else this.setBig(BigInt(text));
+      return true;
+    }
     const lower = text.toLowerCase();
-    if (/^\s*[-+]?\d+$/.test(text)) this.setBig(BigInt(text));
-    else if (/^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/.test(lower)) this.set(DOUBLE, Number(text));
+    if (/^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/.test(lower)) this.set(DOUBLE, Number(text));
     else if (/^[-+]?inf(inity)?$/.test(lower)) this.set(DOUBLE, text.startsWith("-") ? -Infinity : Infinity);
     else if (lower === "nan") this.set(DOUBLE, Number.NaN);
     else if (lower === "null") this.set(NULL, 0);

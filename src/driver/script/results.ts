@@ -64,12 +64,12 @@ export class Results implements ResultListener {
   store({ mode, prefix }: NonNullable<SqlCommand["store"]>, variables: Variables): void {
     const rows = this.#results.at(-1)?.rows ?? 0;
     if (mode === "gset" && rows !== 1) throw new ScriptError(`\\gset needs one row, but got ${rows}`);
-    for (const result of mode === "gset" ? this.#results.slice(-1) : this.#results) {
-      for (const [column, value] of result?.last.entries() ?? []) {
-        const name = prefix + result?.names[column];
-        if (name.endsWith("?column?"))
-          throw new ScriptError(`\\${mode} needs a name for each column. Add AS name`);
-        variables.cell(name).setText(value ?? "");
+    for (let index = mode === "gset" ? this.#results.length - 1 : 0; index < this.#results.length; index++) {
+      const result = this.#results[index];
+      for (let column = 0; result && column < result.last.length; column++) {
+        const name = result.names[column];
+        if (name === "?column?") throw new ScriptError(`\\${mode} needs a name for each column. Add AS name`);
+        variables.cell(prefix + name).setText(result.last[column] ?? "");
       }
     }
   }

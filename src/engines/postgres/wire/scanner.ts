@@ -4,6 +4,7 @@ const HEADER_BYTES = 5;
 const ROW_DESCRIPTION = 0x54;
 /** What follows the name of each column: its table, type and format. */
 const COLUMN_BYTES = 18;
+const SHORT_TEXT = 12;
 const DATA_ROW = 0x44;
 const COMMAND_COMPLETE = 0x43;
 const ERROR_RESPONSE = 0x45;
@@ -30,23 +31,36 @@ function taggedRows(buffer: Buffer, start: number, end: number): number {
   return rows;
 }
 
+/** Short ASCII, which is most of what a script captures, is not worth a call into the runtime. */
+function textAt(buffer: Buffer, start: number, end: number): string {
+  let text = "";
+  for (let at = start; at < end; at++) {
+    const byte = buffer[at] as number;
+    if (byte > 0x7f || end - start > SHORT_TEXT) return buffer.toString("utf8", start, end);
+    text += String.fromCharCode(byte);
+  }
+  return text;
+}
+
 function rowValues(buffer: Buffer, start: number): (string | null)[] {
-  let at = start + 2;
-  return Array.from({ length: buffer.readUInt16BE(start) }, () => {
+  const values: (string | null)[] = [];
+  for (let left = buffer.readUInt16BE(start), at = start + 2; left > 0; left--) {
     const length = int32At(buffer, at);
     at += 4 + Math.max(length, 0);
-    return length < 0 ? null : buffer.toString("utf8", at - length, at);
-  });
+    values.push(length < 0 ? null : textAt(buffer, at - length, at));
+  }
+  return values;
 }
 
 function columnNames(buffer: Buffer, start: number): string[] {
-  let at = start + 2;
-  return Array.from({ length: buffer.readUInt16BE(start) }, () => {
-    const end = buffer.indexOf(0, at);
-    const name = buffer.toString("utf8", at, end);
+  const names: string[] = [];
+  for (let left = buffer.readUInt16BE(start), at = start + 2; left > 0; left--) {
+    let end = at;
+    while (buffer[end]) end++;
+    names.push(textAt(buffer, at, end));
     at = end + 1 + COLUMN_BYTES;
-    return name;
-  });
+  }
+  return names;
 }
 
 /** Steps from header to header, and reads only the few messages that say how a statement ended. */
