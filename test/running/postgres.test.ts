@@ -300,7 +300,7 @@ describe("a run that ends early", () => {
   });
 
   test("it resumes once the password is given again", async () => {
-    const { child, cwd } = start(["run", server.url(), ...READ, "--rounds", "3"]);
+    const { child, cwd } = start(["run", server.url(), ...READ, "--rounds", "8"]);
     await vi.waitFor(() => expect(everythingIn(join(cwd, "run", "samples"))).not.toEqual([]), PATIENTLY);
     child.kill("SIGINT");
     expect((await child).exitCode).toBe(130);
@@ -310,7 +310,7 @@ describe("a run that ends early", () => {
     });
     const { stdout } = await start(["resume", "run", "--format", "json"], { PGPASSWORD: PASSWORD }, cwd)
       .child;
-    expect(JSON.parse(stdout).results).toMatchObject([{ rounds: 3 }]);
+    expect(JSON.parse(stdout).results).toMatchObject([{ rounds: 8 }]);
   });
 
   test("the next run drops what a kill left, and only warns of another machine's schema", async () => {
