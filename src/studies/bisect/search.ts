@@ -210,7 +210,7 @@ class Search {
       return this.range(
         bounds,
         result,
-        doubt ?? `The ${plural(count - 1, "point")} between them had to be skipped.`,
+        doubt ?? `The ${plural(count - 1, "candidate")} between them had to be skipped.`,
       );
     this.noteRemainder(result, ends, lead);
     return this.result(
