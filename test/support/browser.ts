@@ -1,17 +1,14 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import { afterAll, beforeAll } from "vitest";
+import { findTool, missingTools } from "./tools.js";
 
-const executablePath = (process.env.PATH ?? "")
-  .split(delimiter)
-  .flatMap((dir) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(dir, name)))
-  .find((path) => existsSync(path));
+const executablePath = findTool("chromium");
 
-/** In CI a missing browser fails the tests instead. */
-export const skipBrowser = executablePath === undefined && process.env.CI !== "true";
+export const skipBrowser = missingTools("chromium").length > 0;
 
 export interface OpenReport {
   page: Page;

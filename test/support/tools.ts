@@ -1,0 +1,22 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+
+const FOLDERS = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"];
+
+/** Tools that go by other names, or are no programs. */
+const FILES: Record<string, string[]> = {
+  chromium: ["chromium", "chromium-browser", "google-chrome"],
+  conda: ["micromamba", "mamba", "conda"],
+  myrocks: ["../lib/mysql/plugin/ha_rocksdb.so"],
+};
+
+export function findTool(tool: string): string | undefined {
+  return FOLDERS.flatMap((folder) => (FILES[tool] ?? [tool]).map((file) => join(folder, file))).find(
+    existsSync,
+  );
+}
+
+/** The tools to skip a test for. None in CI, where a missing tool must fail the test. */
+export function missingTools(...tools: string[]): string[] {
+  return process.env.CI === "true" ? [] : tools.filter((tool) => findTool(tool) === undefined);
+}
