@@ -18,5 +18,6 @@ buildSync({
   target: "es2023",
   banner: { js: `/*! Includes Preact.\n${preactLicence}*/` },
 });
-execFileSync(process.execPath, [resolve("typescript/bin/tsc")], { stdio: "inherit" });
+// Types are the job of `npm run typecheck`, so that installing is quick.
+execFileSync(process.execPath, [resolve("typescript/bin/tsc"), "--noCheck"], { stdio: "inherit" });
 chmodSync("dist/cli/main.js", 0o755);

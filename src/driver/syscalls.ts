@@ -10,7 +10,12 @@ export interface Syscalls {
   poll: ((entries: Int32Array, count: number) => void) | null;
 }
 
-function orLost(call: typeof readSync | typeof writeSync, fd: number, buffer: Buffer, length: number): number {
+function orLost(
+  call: typeof readSync | typeof writeSync,
+  fd: number,
+  buffer: Buffer,
+  length: number,
+): number {
   try {
     return (call as typeof readSync)(fd, buffer, 0, length, null);
   } catch {

@@ -1,7 +1,6 @@
 import type { DatabaseCounters, Sizes } from "./counters.js";
 import type { Dialect } from "./dialect.js";
-import type { EngineName, UrlSpec, VariantSpec } from "./experiment.js";
-import type { InputFile } from "./input-file.js";
+import type { EngineName, InputFile, UrlSpec, VariantSpec } from "./experiment.js";
 import type { Install } from "./install.js";
 import type { VariantInfo } from "./run.js";
 import type { Plan, TimedEvent } from "./sample.js";

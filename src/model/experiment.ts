@@ -1,5 +1,4 @@
 import type { BuildSpec } from "./build.js";
-import type { InputFile } from "./input-file.js";
 import type { Shard } from "./shard.js";
 
 export type Schedule = "sliced" | "isolated";
@@ -43,6 +42,20 @@ export interface VariantSpec {
   settings: Setting[];
   /** The point of a sweep that this variant stands for, or nothing. */
   sweep: Record<string, string>;
+}
+
+/** A file that the experiment names. */
+export interface InputFile {
+  path: string;
+  /** `archive` is any of pg_dump's formats that pg_restore reads. */
+  format: "text" | "large-text" | "gzip" | "archive";
+  bytes: number;
+  /** Of a small text file's decoded text, so that line endings make no difference; otherwise of the bytes. */
+  sha256: string;
+  /** Null if it is large or may hold a password. Then the file itself must still be there. */
+  text: string | null;
+  /** A script's share of a mix. */
+  weight?: number;
 }
 
 export type OptionValue = boolean | number | string | number[] | string[] | InputFile[];

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "./errors.js";
+import type { InputFile } from "./experiment.js";
 import { redact } from "./secrets.js";
 import { explainFailure, readTextFile } from "./text-file.js";
 import { KB, MB } from "./units.js";
@@ -11,19 +12,6 @@ import { KB, MB } from "./units.js";
 export const SMALL_FILE_BYTES = 256 * KB;
 const SQL_PASSWORD = /\b(password|identified\s+by)\s+e?['$]/i;
 const TAR_MAGIC_AT = 257;
-
-export interface InputFile {
-  path: string;
-  /** `archive` is any of pg_dump's formats that pg_restore reads. */
-  format: "text" | "large-text" | "gzip" | "archive";
-  bytes: number;
-  /** Of a small text file's decoded text, so that line endings make no difference; otherwise of the bytes. */
-  sha256: string;
-  /** Null if it is large or may hold a password. Then the file itself must still be there. */
-  text: string | null;
-  /** A script's share of a mix. */
-  weight?: number;
-}
 
 function* chunksOf(path: string, size: number): Generator<Buffer> {
   const fd = openSync(path, "r");

@@ -1,4 +1,4 @@
-import type { InputFile } from "./input-file.js";
+import type { InputFile } from "./experiment.js";
 import type { Client, Value } from "./statement.js";
 
 /** Untimed SQL, such as creating a table. */

@@ -82,8 +82,9 @@ export class Trial {
           participant.server.pid === null ? "so rqps closed its connections" : "and was stopped";
         this.failure.reason += `\nThe server ignored a request to cancel, ${outcome}.`;
       }
-      // Later steps rely on the work of one that is bounded by work.
-      if (this.#hung || this.step.seconds === null) participant.lost ??= this.failure;
+      // A step that gives no sample, or is bounded by work, is there for the later ones, which fail in its place.
+      const { measured, readCheck, seconds } = this.step;
+      if (this.#hung || seconds === null || !(measured || readCheck)) participant.lost ??= this.failure;
       participant.countedRows = null;
     }
   }

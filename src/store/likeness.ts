@@ -1,6 +1,5 @@
 // What must be the same for rounds from different processes to count as one experiment.
-import type { Setting } from "../model/experiment.js";
-import type { InputFile } from "../model/input-file.js";
+import type { InputFile, Setting } from "../model/experiment.js";
 import type { RunManifest, VariantInfo } from "../model/run.js";
 
 export interface Mismatch {

@@ -2,8 +2,7 @@
 import { z } from "zod";
 import type { BuildSpec, BuildSystem } from "../model/build.js";
 import type { Counters } from "../model/counters.js";
-import type { EngineName, Experiment, Setting } from "../model/experiment.js";
-import type { InputFile } from "../model/input-file.js";
+import type { EngineName, Experiment, InputFile, Setting } from "../model/experiment.js";
 import { BUCKET_NAMES, type Latency } from "../model/latency.js";
 import { VERDICTS } from "../model/result.js";
 import type {

@@ -8,7 +8,8 @@ import { postgresRestorer } from "../../src/engines/postgres/restore/index.js";
 import { PieceReader } from "../../src/engines/postgres/restore/pieces.js";
 import type { Server } from "../../src/model/engine.js";
 import { InputError } from "../../src/model/errors.js";
-import { type InputFile, recordSql } from "../../src/model/input-file.js";
+import type { InputFile } from "../../src/model/experiment.js";
+import { recordSql } from "../../src/model/input-file.js";
 import { connectTo, scratchFolder, startServer } from "../support/server.js";
 import { fileWith, installOf, tool } from "./support.js";
 

@@ -1,8 +1,8 @@
 // The user's own workload, as pgbench scripts.
 import { ENGINE_NAMES } from "../../model/engine-names.js";
 import { InputError } from "../../model/errors.js";
-import type { ServerSpec, Workload } from "../../model/experiment.js";
-import { type InputFile, textOf } from "../../model/input-file.js";
+import type { InputFile, ServerSpec, Workload } from "../../model/experiment.js";
+import { textOf } from "../../model/input-file.js";
 import { type ScriptMix, writes } from "../../model/script.js";
 import { EVERY_TABLE, type Step, type TestStep } from "../../model/step.js";
 import type { Needs, Suite } from "../../model/suite.js";

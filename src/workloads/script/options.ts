@@ -1,7 +1,7 @@
 // The script suite's flags, and what they hold once they are read.
 import { InputError } from "../../model/errors.js";
-import type { Workload } from "../../model/experiment.js";
-import { type InputFile, recordSql, recordText } from "../../model/input-file.js";
+import type { InputFile, Workload } from "../../model/experiment.js";
+import { recordSql, recordText } from "../../model/input-file.js";
 import { didYouMean } from "../../model/nearest.js";
 import { PROTOCOLS, type Protocol } from "../../model/script.js";
 import { redactValue } from "../../model/secrets.js";

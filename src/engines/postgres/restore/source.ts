@@ -5,7 +5,8 @@ import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { execa } from "execa";
 import { InputError } from "../../../model/errors.js";
-import { checkUnchanged, type InputFile, textOf } from "../../../model/input-file.js";
+import type { InputFile } from "../../../model/experiment.js";
+import { checkUnchanged, textOf } from "../../../model/input-file.js";
 import type { Install } from "../../../model/install.js";
 import { utf16Encoding } from "../../../model/text-file.js";
 
