@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import mysql from "mysql2/promise";
+import type mysql from "mysql2/promise";
 import type { Endpoint, Tls } from "../../model/engine.js";
 import { contextOptions } from "../running/tls.js";
 
@@ -47,12 +47,15 @@ export function clientConfig(endpoint: Endpoint): mysql.ConnectionOptions {
 
 /** Connects a socket that the caller holds, and so can destroy at any time, and logs in. */
 export async function logIn(endpoint: Endpoint, socket: Socket): Promise<mysql.Connection> {
+  // Loaded late, since it would slow the start of every command and every client thread.
+  const { createConnection } = await import("mysql2/promise");
+  if (socket.destroyed) throw new Error("the connection was abandoned");
   if (endpoint.socket === undefined)
     socket.connect(endpoint.port, endpoint.host).setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
   else socket.connect(endpoint.socket);
   // mysql2 passes on no IP address, and Node would then check the certificate against "localhost".
   if (endpoint.tls) Object.assign(socket, { _host: endpoint.tls.host });
-  const connection = await mysql.createConnection({ ...clientConfig(endpoint), stream: socket });
+  const connection = await createConnection({ ...clientConfig(endpoint), stream: socket });
   // Whoever uses the connection learns of its loss from the socket or the query.
   connection.on("error", () => {});
   return connection;
