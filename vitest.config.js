@@ -14,6 +14,8 @@ const NEEDS = {
   "test/studies/bisect/command.test.ts": COMPILER,
 };
 
+const WITH_SLOW_CASES = ["test/engines/contract.test.ts", "test/running/{mysql,postgres}.test.ts"];
+
 const skipped = Object.entries(NEEDS).flatMap(([file, tools]) => {
   const missing = missingTools(...tools);
   if (missing.length === 0) return [];
@@ -24,7 +26,7 @@ const skipped = Object.entries(NEEDS).flatMap(([file, tools]) => {
 /** `npm run test:slow` runs the tests that compile Postgres or start Slurm. */
 export default defineConfig(({ mode }) => ({
   test: {
-    include: [mode === "slow" ? "test/slow/**/*.test.ts" : "test/**/*.test.ts"],
+    include: mode === "slow" ? ["test/slow/**/*.test.ts", ...WITH_SLOW_CASES] : ["test/**/*.test.ts"],
     exclude: mode === "slow" ? [] : ["test/slow/**", ...skipped],
     testTimeout: 180_000,
     hookTimeout: 300_000,

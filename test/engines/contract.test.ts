@@ -10,7 +10,7 @@ import type { Sql, Value } from "../../src/model/statement.js";
 import { times } from "../../src/workloads/shared.js";
 import { drive, statement, stepOf, stream } from "../support/load.js";
 import { isRunning, prepareCluster, scratchFolder } from "../support/server.js";
-import { missingTools } from "../support/tools.js";
+import { missingTools, whenSlow } from "../support/tools.js";
 
 const PATIENT = { timeout: 30_000 };
 const ROWS = 20_000;
@@ -20,16 +20,18 @@ const MYSQL = { settings: {}, sleep: "SELECT SLEEP(60)", duplicate: "1062" };
 const SERVERS = [
   { name: "pg@12", tools: [], ...POSTGRES },
   { name: "pg@18", tools: [], ...POSTGRES },
-  { name: "mysql@8.0", tools: ["conda"], ...MYSQL },
   { name: "mysql@8.4", tools: ["conda"], ...MYSQL },
-  { name: "mysql@9", tools: ["conda"], ...MYSQL },
   { name: "mariadb@10", tools: ["mariadbd"], ...MYSQL },
-  {
-    name: "mariadb@10",
-    tools: ["mariadbd", "myrocks"],
-    ...MYSQL,
-    settings: { default_storage_engine: "rocksdb" },
-  },
+  ...whenSlow(
+    { name: "mysql@8.0", tools: ["conda"], ...MYSQL },
+    { name: "mysql@9", tools: ["conda"], ...MYSQL },
+    {
+      name: "mariadb@10",
+      tools: ["mariadbd", "myrocks"],
+      ...MYSQL,
+      settings: { default_storage_engine: "rocksdb" },
+    },
+  ),
 ].filter(({ tools }) => missingTools(...tools).length === 0);
 
 /** Fills one buffer again and again, as a fast generator does. */

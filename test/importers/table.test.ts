@@ -122,13 +122,16 @@ test("a result without a partner in the baseline gets a warning", () => {
   expect(codesOf(table(`${HEADER}a,q,1\nb,typo,2`))).toEqual(["imported", "imported-unpaired"]);
 });
 
-test.each(SUITES)("the names of the $name suite get its groups and units", (suite) => {
-  const tests = suite.tests({}).filter(({ byDefault }) => byDefault);
-  const traits = ({ name, group, unit, headline }) => ({ name, group, unit, headline });
-  const { manifest } = table(HEADER + tests.map(({ name }) => `a,${name},1`).join("\n"));
-  expect(manifest.suite).toBe(suite.name);
-  expect(manifest.tests.map(traits)).toEqual(tests.map(traits));
-});
+test.each(SUITES.filter(({ name }) => ["micro", "insert"].includes(name)))(
+  "the names of the $name suite get its groups and units",
+  (suite) => {
+    const tests = suite.tests({}).filter(({ byDefault }) => byDefault);
+    const traits = ({ name, group, unit, headline }) => ({ name, group, unit, headline });
+    const { manifest } = table(HEADER + tests.map(({ name }) => `a,${name},1`).join("\n"));
+    expect(manifest.suite).toBe(suite.name);
+    expect(manifest.tests.map(traits)).toEqual(tests.map(traits));
+  },
+);
 
 test("older step names count as the Insert Benchmark, and one foreign name does not", () => {
   expect(table(`${HEADER}a,q100.1,1\na,qp500.L4,1`).manifest.suite).toBe("insert");

@@ -1,4 +1,5 @@
 // Servers set up as a DBA would, outside rqps. Each has a free loopback port and a socket folder of its own.
+
 import {
   chmodSync,
   chownSync,
@@ -18,6 +19,7 @@ import { resolveInstalls, serverAccount } from "../../src/installs/index.js";
 import type { InstallSpec } from "../../src/model/experiment.js";
 import { rqps } from "../support/cli.js";
 import { folderWith } from "../support/folder.js";
+import { whenSlow } from "../support/tools.js";
 
 /** Every character that means something to a URL, a shell, SQL or a password file. */
 export const PASSWORD = String.raw`hunter2 @:/?#&=+%'"\$é`;
@@ -222,25 +224,17 @@ export function codesOf(report: { warnings: { code: string }[] }) {
 
 export const ONCE = ["--rounds", "1", "--format", "json", "--out", "run"];
 
+const suite = (name: string, flags: string): [string, string[]] => [
+  name,
+  ["--suite", name, ...flags.split(" "), ...ONCE],
+];
+
 export const SMALL_SUITES: [string, string[]][] = [
   ["micro", ["--tests", "*_range=10,update-*,scan,delete,insert", ...TINY]],
-  [
-    "insert",
-    [
-      "--suite",
-      "insert",
-      "--partitions",
-      "2",
-      "--write-rates",
-      "1000",
-      "--rows",
-      "1000",
-      "--duration",
-      "200ms",
-      ...ONCE,
-    ],
-  ],
-  ["classic", ["--suite", "classic", "--rows", "64", "--duration", "20ms", ...ONCE]],
-  ["wisconsin", ["--suite", "wisconsin", "--rows", "1000", "--duration", "5ms", ...ONCE]],
-  ["connect", ["--suite", "connect", "--clients", "2", "--duration", "50ms", ...ONCE]],
+  ...whenSlow(
+    suite("insert", "--partitions 2 --write-rates 1000 --rows 1000 --duration 200ms"),
+    suite("classic", "--rows 64 --duration 20ms"),
+    suite("wisconsin", "--rows 1000 --duration 5ms"),
+    suite("connect", "--clients 2 --duration 50ms"),
+  ),
 ];

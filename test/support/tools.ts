@@ -20,3 +20,8 @@ export function findTool(tool: string): string | undefined {
 export function missingTools(...tools: string[]): string[] {
   return process.env.CI === "true" ? [] : tools.filter((tool) => findTool(tool) === undefined);
 }
+
+/** Cases that only `npm run test:slow` runs. Their files must be listed in vitest.config.js. */
+export function whenSlow<Case>(...cases: Case[]): Case[] {
+  return process.env.MODE === "slow" ? cases : [];
+}
