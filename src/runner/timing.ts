@@ -2,8 +2,8 @@ import type { Step } from "../model/step.js";
 import type { Needs } from "../model/suite.js";
 
 /** Rough costs that no step states: starting a server, and connecting and probing around a test. */
-const START_SECONDS = 0.3;
-const TEST_OVERHEAD_SECONDS = 0.03;
+const START_SECONDS = 0.6;
+const TEST_OVERHEAD_SECONDS = 0.08;
 /** How much the forecast outweighs the first moments of a run, in seconds. */
 const PRIOR_SECONDS = 5;
 

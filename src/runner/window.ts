@@ -2,7 +2,8 @@
 import type { RoundContext } from "./context.js";
 import type { Trial } from "./trial.js";
 
-const ONE_CLIENT_SLICE_SECONDS = 0.01;
+/** Neighbours change a shared CPU's speed within milliseconds. Much shorter, and switching takes most of the time. */
+const ONE_CLIENT_SLICE_SECONDS = 0.003;
 /** Several clients need longer, so that their staggered starts and ends stay a small part of a slice. */
 const MANY_CLIENTS_SLICE_SECONDS = 0.02;
 const ITERATIONS_PER_SLICE = 4;

@@ -15,7 +15,7 @@ import {
 import { planMicro } from "./plan.js";
 
 const BYTES_PER_ROW = 300;
-const LOADED_ROWS_PER_SECOND = 150_000;
+const LOADED_ROWS_PER_SECOND = 100_000;
 /** Ids are 4 bytes wide, and the `insert` test needs room above the loaded ones. */
 const MOST_ROWS = 2_000_000_000;
 
@@ -77,8 +77,8 @@ export const micro: Suite = {
       published: false,
       clients: [1],
       tables: 1,
-      rows: 100_000,
-      durationSeconds: 0.18,
+      rows: 50_000,
+      durationSeconds: 0.15,
       rounds: 16,
       schedule: "auto",
       timeoutSeconds: 60,
