@@ -14,8 +14,6 @@ const NEEDS = {
   "test/studies/bisect/command.test.ts": COMPILER,
 };
 
-const WITH_SLOW_CASES = ["test/engines/contract.test.ts", "test/running/{mysql,postgres}.test.ts"];
-
 const skipped = Object.entries(NEEDS).flatMap(([file, tools]) => {
   const missing = missingTools(...tools);
   if (missing.length === 0) return [];
@@ -23,11 +21,11 @@ const skipped = Object.entries(NEEDS).flatMap(([file, tools]) => {
   return file;
 });
 
-/** `npm run test:slow` runs the tests that compile Postgres or start Slurm. */
+/** `npm run test:slow` adds the tests that compile Postgres, start Slurm or take minutes. */
 export default defineConfig(({ mode }) => ({
   test: {
-    include: mode === "slow" ? ["test/slow/**/*.test.ts", ...WITH_SLOW_CASES] : ["test/**/*.test.ts"],
-    exclude: mode === "slow" ? [] : ["test/slow/**", ...skipped],
+    include: ["test/**/*.test.ts"],
+    exclude: mode === "slow" ? skipped : ["test/slow/**", ...skipped],
     testTimeout: 180_000,
     hookTimeout: 300_000,
     maxWorkers: mode === "slow" ? 1 : 2,

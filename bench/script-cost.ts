@@ -15,7 +15,11 @@ const COMPILE_SECONDS = 2;
 
 const CASES: Record<string, string> = {
   "select-only": BUILTINS.get("select-only") as string,
-  "simple-update": BUILTINS.get("simple-update") as string,
+  // No explicit transaction: a peer that is stopped inside one would hold its locks through the others' slices.
+  update: String.raw`
+\set aid random(1, 100000)
+\set delta random(-5000, 5000)
+UPDATE pgbench_accounts SET abalance = abs(abalance + :delta) WHERE aid = :aid;`,
   "zipfian, \\gset and \\if": String.raw`
 \set aid 1 + permute(random_zipfian(1, 100000, 1.1), 100000)
 SELECT bid, abalance FROM pgbench_accounts WHERE aid = :aid \gset

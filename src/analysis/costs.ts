@@ -4,7 +4,7 @@ import { type Pair, readPairs } from "./cells.js";
 import { formatInterval, formatNumber, formatRatio } from "./figures.js";
 import { postmasterCpuUs } from "./metrics.js";
 import { quotient, type Reading } from "./pooling.js";
-import { estimateLogRatio, estimateMean, excludesZero, halfWidth, mean, toRatio } from "./statistics.js";
+import { estimateLogRatio, estimateMean, excludesZero, halfWidth, toRatio } from "./statistics.js";
 
 interface Cost {
   subject: string;
@@ -61,12 +61,13 @@ function changeAsDifference(values: readonly [number, number][]): Change | null 
 }
 
 function compareCost(cost: Cost, pairs: readonly Pair[]): { size: number; evidence: Evidence }[] {
-  const perOp = (sample: MeasuredSample): number | null =>
-    quotient([sample], cost.total, cost.ops ?? (({ ops }) => ops));
-  const values = readPairs(pairs, perOp);
-  if (values.length === 0) return [];
-  const before = mean(values.map(([baseline]) => baseline));
-  const after = mean(values.map(([, variant]) => variant));
+  const perOp = (samples: MeasuredSample[]): number | null =>
+    quotient(samples, cost.total, cost.ops ?? (({ ops }) => ops));
+  const values = readPairs(pairs, (sample) => perOp([sample]));
+  // Pooled as the metrics are, so that a report never shows two figures for one cost.
+  const before = perOp(pairs.map(([baseline]) => baseline));
+  const after = perOp(pairs.map(([, variant]) => variant));
+  if (values.length === 0 || before === null || after === null) return [];
   if (Math.abs(after - before) < cost.negligible || Math.abs(Math.log(after / before)) < MATERIAL) return [];
   const change = values.every(([baseline, variant]) => baseline > 0 && variant > 0)
     ? changeAsRatio(values)

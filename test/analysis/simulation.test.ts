@@ -4,6 +4,7 @@ import { analyse } from "../../src/analysis/index.js";
 import type { Relative } from "../../src/model/result.js";
 import type { MeasuredSample } from "../../src/model/sample.js";
 import { type SyntheticOptions, syntheticRun } from "../support/synthetic-run.js";
+import { SLOW, whenSlow } from "../support/tools.js";
 import { duel, present, warningCodes } from "./support.js";
 
 /** Tables of 32 tests whose ratios spread by `spread` from round to round, under 10% of drift. */
@@ -20,7 +21,7 @@ function simulate(tables: number, effect: number, spread: number, options: Synth
 const share = <Item>(items: Item[], holds: (item: Item) => boolean) =>
   items.filter(holds).length / items.length;
 
-test.each([3, 10])(
+test.each([3, ...whenSlow(10)])(
   "identical variants raise a false alarm in at most 5% of tables of %i rounds, despite heavy tails",
   (rounds) => {
     const tables = simulate(400, 1, 0.03, { rounds, heavyTails: true });
@@ -30,7 +31,7 @@ test.each([3, 10])(
   },
 );
 
-test("all 32 intervals hold the true ratio together in about 95% of tables", () => {
+test.runIf(SLOW)("all 32 intervals hold the true ratio together in about 95% of tables", () => {
   const covered = share(simulate(600, 0.9, 0.015, { rounds: 6 }), (table) =>
     table.every(({ low, high }) => present(low) <= 0.9 && 0.9 <= present(high)),
   );

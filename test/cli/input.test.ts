@@ -30,10 +30,12 @@ test.each([
 
 test("the help and the docs name every key", async () => {
   const { exitCode, stdout } = await rqps(folderWith(), ["run", "--help"]);
-  const docs = readFileSync("docs/experiments.md", "utf8");
+  const docs = ["experiments", "builds"].map((page) => readFileSync(`docs/${page}.md`, "utf8")).join();
   expect(exitCode).toBe(0);
   expect(
-    Object.keys(KEYS).filter((key) => !stdout.includes(`--${key} `) || !docs.includes(`| \`${key}\` `)),
+    Object.keys(KEYS).filter(
+      (key) => !stdout.includes(`--${key} `) || !new RegExp(`\`(--)?${key}[ \`]`).test(docs),
+    ),
   ).toEqual([]);
 });
 

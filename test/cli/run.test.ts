@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { loadRun } from "../../src/store/index.js";
 import { rqps } from "../support/cli.js";
 import { openFolder, processesUnder } from "../support/runs.js";
+import { whenSlow } from "../support/tools.js";
 
 const TINY = "--tests point-query --rows 1k --duration 100ms --data-dir data --out run".split(" ");
 
@@ -40,7 +41,7 @@ test("a run prints only its report on stdout, stores no password, and exits 1 on
   expect([stdout, stderr, html, JSON.stringify(run)].join()).not.toContain("hunter2");
 });
 
-test.each(["SIGINT", "SIGTERM", "SIGHUP"] as const)(
+test.each(["SIGINT", ...whenSlow("SIGTERM", "SIGHUP")] as NodeJS.Signals[])(
   "%s, even twice, keeps the finished samples, leaves no server and exits 130",
   async (signal) => {
     const folder = openFolder();

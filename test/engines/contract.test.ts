@@ -18,11 +18,11 @@ const ROWS = 20_000;
 const POSTGRES = { settings: { autovacuum: "off" }, sleep: "SELECT pg_sleep(60)", duplicate: "23505" };
 const MYSQL = { settings: {}, sleep: "SELECT SLEEP(60)", duplicate: "1062" };
 const SERVERS = [
-  { name: "pg@12", tools: [], ...POSTGRES },
   { name: "pg@18", tools: [], ...POSTGRES },
   { name: "mysql@8.4", tools: ["conda"], ...MYSQL },
   { name: "mariadb@10", tools: ["mariadbd"], ...MYSQL },
   ...whenSlow(
+    { name: "pg@12", tools: [], ...POSTGRES },
     { name: "mysql@8.0", tools: ["conda"], ...MYSQL },
     { name: "mysql@9", tools: ["conda"], ...MYSQL },
     {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { analyse, type ExperimentOptions, type RunEvent, runExperiment } from "rqps";
 import { expect, test } from "vitest";
 import { openFolder, processesUnder } from "../support/runs.js";
+import { SLOW } from "../support/tools.js";
 
 const TINY = { rows: "1k", duration: "50ms", rounds: 1 };
 
@@ -17,11 +18,18 @@ function secondPostmaster(folder: string) {
 }
 
 /** Sends a signal to the second variant's server as a step of round 1 begins. */
-async function runWith(signal: NodeJS.Signals, label: string, options: ExperimentOptions) {
+async function runWith(
+  signal: NodeJS.Signals,
+  label: string,
+  options: ExperimentOptions,
+  wakeAfterMs?: number,
+) {
   const folder = openFolder();
   const onEvent = (event: RunEvent) => {
-    if (event.type === "step" && event.round === 1 && event.label === label)
-      process.kill(secondPostmaster(folder), signal);
+    if (event.type !== "step" || event.round !== 1 || event.label !== label) return;
+    const pid = secondPostmaster(folder);
+    process.kill(pid, signal);
+    if (wakeAfterMs) setTimeout(() => process.kill(pid, "SIGCONT"), wakeAfterMs);
   };
   const places = { dataDir: join(folder, "data"), out: join(folder, "run") };
   const { run } = await runExperiment(
@@ -61,20 +69,18 @@ test("a server that hangs is stopped, and the other is still measured", async ()
 });
 
 test("a failure in an unmeasured step fails the samples that rely on it", async () => {
-  const variants = ["pg@18+statement_timeout=1ms"];
-  const { run } = await runExperiment({
-    variants,
-    ...TINY,
-    rows: "50k",
-    tests: "point-query",
-    out: openFolder(),
-  });
-  expect(run.samples).toMatchObject([
-    { status: "failed", reason: expect.stringMatching(/\.warm.*statement timeout/) },
+  const { failed } = await runWith(
+    "SIGSTOP",
+    "scan.warm_range=100",
+    { tests: "point-query", timeout: "3s" },
+    5000,
+  );
+  expect(failed).toMatchObject([
+    { test: "point-query_range=100", reason: expect.stringMatching(/^scan\.warm/) },
   ]);
 });
 
-test("256 clients all get work done", async () => {
+test.runIf(SLOW)("256 clients all get work done", async () => {
   const { run } = await runExperiment({
     variants: ["pg@18"],
     ...TINY,

@@ -2,6 +2,7 @@ import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { folderWith } from "../support/folder.js";
+import { SLOW } from "../support/tools.js";
 import { startPgBouncer, startPostgres } from "./postgres-support.js";
 import {
   codesOf,
@@ -288,7 +289,7 @@ test("the password is in no file, output or command line, wherever it came from"
   }
 });
 
-describe("a run that ends early", () => {
+describe.runIf(SLOW)("a run that ends early", () => {
   test("Ctrl-C drops the schema and ends every session", async () => {
     const { child } = start(["run", server.url("plain", verified()), ...LONG]);
     await untilMeasuring();

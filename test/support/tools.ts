@@ -21,7 +21,9 @@ export function missingTools(...tools: string[]): string[] {
   return process.env.CI === "true" ? [] : tools.filter((tool) => findTool(tool) === undefined);
 }
 
-/** Cases that only `npm run test:slow` runs. Their files must be listed in vitest.config.js. */
+/** Whether this is `npm run test:slow`, which adds what CI has no time for. */
+export const SLOW = process.env.MODE === "slow";
+
 export function whenSlow<Case>(...cases: Case[]): Case[] {
-  return process.env.MODE === "slow" ? cases : [];
+  return SLOW ? cases : [];
 }

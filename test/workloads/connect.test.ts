@@ -35,6 +35,6 @@ test("the example sweeps io_method and max_connections", () => {
 
 test("--rows is refused", () => {
   expect(problemsOf(() => fromFlags({ suite: "connect", rows: "10" }))).toEqual([
-    expect.stringContaining("no data to scale"),
+    expect.stringContaining("has no rows to set"),
   ]);
 });

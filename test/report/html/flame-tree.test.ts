@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { withCommonRoot } from "../../../src/report/html/data/common-root.js";
 import { flameTree } from "../../../src/report/html/data/flame-tree.js";
 
 function profile(stacks: Record<string, number>) {
@@ -24,4 +25,15 @@ it("keeps a frame that is wide in any variant, and leaves pruned samples in thei
     samples: [1002, 10],
     children: [leaf("big", [1000, 5]), leaf("new", [1, 5])],
   });
+});
+
+it("starts stacks where the versions' calls agree again, and otherwise leaves them whole", () => {
+  const older = profile({ "main;loop;scan": 5, "main;loop;send": 4, idle: 1 });
+  const newer = profile({ "main;launch;loop;scan": 2, "main;launch;loop;send": 4 });
+  expect(withCommonRoot([older, newer]).map(({ stacks }) => stacks)).toEqual([
+    { "loop;scan": 5, "loop;send": 4, idle: 1 },
+    { "loop;scan": 2, "loop;send": 4 },
+  ]);
+  const otherPlan = profile({ "main;loop;sort": 9 });
+  expect(withCommonRoot([older, otherPlan])).toEqual([older, otherPlan]);
 });

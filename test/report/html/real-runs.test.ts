@@ -67,7 +67,8 @@ describe.skipIf(skipBrowser)("the HTML report of a real run", () => {
     await openEveryTest(page);
     expect(await page.getByRole("img", { name: "Slowest query of any client" }).count()).toBe(2 * 2);
     expect(await page.getByRole("region", { name: "Response times of delete statements" }).count()).toBe(4);
-    expect(await page.innerHTML("#report")).not.toMatch(/NaN|undefined|Infinity/);
+    // A build's flags may hold the word, as in PG_SYSROOT=undefined.
+    expect((await page.innerHTML("#report")).match(/.{0,60}(NaN|(?<![-=])undefined|Infinity)/g)).toBeNull();
     expect(await scrollsSideways(page)).toBe(false);
     expect(problems).toEqual([]);
   });

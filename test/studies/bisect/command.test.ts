@@ -7,77 +7,82 @@ import { rqps } from "../../support/cli.js";
 import { folderWith } from "../../support/folder.js";
 import { commitAll, git, replaceIn } from "../../support/git.js";
 import { tinyRepository } from "../../support/tiny-tree.js";
+import { SLOW } from "../../support/tools.js";
 
 const MAIN = "src/backend/main.c";
 const options = { account: null, signal: new AbortController().signal, onNotice() {} };
 
-test("an interrupted bisection goes on, skips a broken commit and names the slow one", async () => {
-  const { installs } = await resolveInstalls(
-    [{ kind: "release", engine: "postgres", version: "18" }],
-    options,
-  );
-  const folder = folderWith();
-  chmodSync(folder, 0o755);
-  const source = join(folder, "pg");
-  const first = tinyRepository(source, installs[0].binDir);
-  const change = (from: string, to: string, subject: string) => {
-    replaceIn(source, MAIN, from, to);
-    return commitAll(source, subject);
-  };
-  const broken = change('"first"', "second", "Break the build");
-  const parent = change("second", '"second"', "Fix the build");
-  const culprit = change(
-    "{NULL}",
-    '{"--enable_indexscan=off", "--enable_bitmapscan=off", NULL}',
-    "Scan whole tables",
-  );
+test.runIf(SLOW)(
+  "an interrupted bisection goes on, skips a broken commit and names the slow one",
+  async () => {
+    const { installs } = await resolveInstalls(
+      [{ kind: "release", engine: "postgres", version: "18" }],
+      options,
+    );
+    const folder = folderWith();
+    chmodSync(folder, 0o755);
+    const source = join(folder, "pg");
+    const first = tinyRepository(source, installs[0].binDir);
+    const change = (from: string, to: string, subject: string) => {
+      replaceIn(source, MAIN, from, to);
+      return commitAll(source, subject);
+    };
+    const broken = change('"first"', "second", "Break the build");
+    const parent = change("second", '"second"', "Fix the build");
+    const culprit = change(
+      "{NULL}",
+      '{"--enable_indexscan=off", "--enable_bitmapscan=off", NULL}',
+      "Scan whole tables",
+    );
 
-  const env = { RQPS_CACHE_DIR: join(folder, "cache"), CCACHE_DIR: join(folder, "ccache") };
-  const out = join(folder, "out");
-  const flags = "--tests point-query --rows 50k --duration 60ms --rounds 3 --relink".split(" ");
-  const child = rqps(source, ["bisect", "--good", first, "--bad", "master", "--out", out, ...flags], env);
-  const step = join(out, `step-${parent.slice(0, 10)}`, "run.json");
-  await vi.waitUntil(
-    () => child.exitCode !== null || (existsSync(step) && readFileSync(step, "utf8").includes('"round"')),
-    150_000,
-  );
-  child.kill("SIGINT");
-  expect(await child).toMatchObject({
-    exitCode: 130,
-    stderr: expect.stringMatching(/To go on: rqps resume .*out$/),
-  });
-  const ends = await loadRun(join(out, "ends"));
-  expect(ends.manifest.variants).toMatchObject([
-    { source: "build", relinked: true, build: { source: first.slice(0, 10) } },
-    { source: "build", relinked: true, build: { source: culprit.slice(0, 10) } },
-  ]);
+    const env = { RQPS_CACHE_DIR: join(folder, "cache"), CCACHE_DIR: join(folder, "ccache") };
+    const out = join(folder, "out");
+    const flags = "--tests point-query --rows 50k --duration 60ms --rounds 3 --relink".split(" ");
+    const child = rqps(source, ["bisect", "--good", first, "--bad", "master", "--out", out, ...flags], env);
+    const step = join(out, `step-${parent.slice(0, 10)}`, "run.json");
+    await vi.waitUntil(
+      () => child.exitCode !== null || (existsSync(step) && readFileSync(step, "utf8").includes('"round"')),
+      150_000,
+    );
+    child.kill("SIGINT");
+    expect(await child).toMatchObject({
+      exitCode: 130,
+      stderr: expect.stringMatching(/To go on: rqps resume .*out$/),
+    });
+    const ends = await loadRun(join(out, "ends"));
+    expect(ends.manifest.variants).toMatchObject([
+      { source: "build", relinked: true, build: { source: first.slice(0, 10) } },
+      { source: "build", relinked: true, build: { source: culprit.slice(0, 10) } },
+    ]);
 
-  git(source, "commit", "--allow-empty", "-m", "Move master meanwhile");
-  const resumed = await rqps(folder, ["resume", "out", "--format", "json"], env);
-  expect(resumed.stderr).toMatch(/Resuming after/);
-  expect(resumed.stderr).not.toMatch(/Building/);
-  const result = JSON.parse(resumed.stdout);
-  expect(result).toMatchObject({
-    outcome: "found",
-    before: parent,
-    after: culprit,
-    relative: { verdict: "slower" },
-  });
-  expect(result.steps).toMatchObject([
-    { point: { id: broken }, side: "skipped", reason: expect.stringMatching(/error: .*second/) },
-    { point: { id: parent }, side: "older" },
-  ]);
-  expect(await loadRun(join(out, "ends"))).toEqual(ends);
-  expect((await loadRun(join(out, "confirm"))).manifest.experiment?.seed).not.toBe(
-    ends.manifest.experiment?.seed,
-  );
+    git(source, "commit", "--allow-empty", "-m", "Move master meanwhile");
+    const resumed = await rqps(folder, ["resume", "out", "--format", "json"], env);
+    expect(resumed.stderr).toMatch(/Resuming after/);
+    expect(resumed.stderr).not.toMatch(/Building/);
+    const result = JSON.parse(resumed.stdout);
+    expect(result).toMatchObject({
+      outcome: "found",
+      before: parent,
+      after: culprit,
+      relative: { verdict: "slower" },
+    });
+    expect(result.steps).toMatchObject([
+      { point: { id: broken }, side: "skipped", reason: expect.stringMatching(/error: .*second/) },
+      { point: { id: parent }, side: "older" },
+    ]);
+    expect(await loadRun(join(out, "ends"))).toEqual(ends);
+    expect((await loadRun(join(out, "confirm"))).manifest.experiment?.seed).not.toBe(
+      ends.manifest.experiment?.seed,
+    );
 
-  const again = await rqps(folder, ["resume", "out"], env);
-  expect(again.stderr).not.toMatch(/Round/);
-  expect(again.stdout).toMatch(
-    new RegExp(`"Scan whole tables"[\\s\\S]*Before: ${parent}\\s+After: ${culprit}`),
-  );
-}, 400_000);
+    const again = await rqps(folder, ["resume", "out"], env);
+    expect(again.stderr).not.toMatch(/Round/);
+    expect(again.stdout).toMatch(
+      new RegExp(`"Scan whole tables"[\\s\\S]*Before: ${parent}\\s+After: ${culprit}`),
+    );
+  },
+  400_000,
+);
 
 test("the line between two commits follows first parents, and enters a merge only to reach an end", async () => {
   const source = folderWith();

@@ -1,5 +1,6 @@
 import { type MovedFunction, movedFunctions } from "../../../analysis/index.js";
 import type { Profile } from "../../../model/run.js";
+import { withCommonRoot } from "./common-root.js";
 import { type Frame, flameTree } from "./flame-tree.js";
 
 /** The profiles of one test. Every list has an entry per profile, in the order of the tree's counts. */
@@ -51,7 +52,7 @@ export function caseProfiles(
   const flat = ordered.map(leavesOnly);
   return {
     sides: ordered.map(({ variant, event, ops }) => ({ variant: variants.indexOf(variant), event, ops })),
-    tree: flameTree(ordered, frames),
+    tree: flameTree(withCommonRoot(ordered), frames),
     moved: flat.map((baseline) => flat.map((other) => mostMoved(baseline, other))),
   };
 }
