@@ -81,6 +81,10 @@ async function withAutoconf(job: Job): Promise<LinkLine | null> {
   const settings = await readFile(join(tree, "src/Makefile.global"), "utf8").catch(() => "");
   const jit = /^with_llvm\s*=\s*yes/m.test(settings) ? ["src/backend/jit/llvm"] : [];
   await make("src/backend", "generated-headers");
+  // The backend's own makefile builds these too late for a parallel make.
+  for (const folder of ["src/port", "src/common"]) {
+    if (existsSync(join(tree, folder))) await make(folder, "all");
+  }
   for (const folder of [...SERVER_FOLDERS, ...jit, ...spec.contrib.map((name) => `contrib/${name}`)]) {
     await make(folder, "all");
     await make(folder, "install", `DESTDIR=${destination}`);
