@@ -27,8 +27,8 @@ const bufferAccesses: Reading = ({ counters }) => {
 const COSTS: readonly Cost[] = [
   { subject: "serverCpuUsPerOp", label: "server CPU", unit: " µs", negligible: 0.01, total: (s) => s.counters?.server?.cpuUs },
   { subject: "postmasterCpuUsPerOp", label: "postmaster CPU", unit: " µs", negligible: 1, total: postmasterCpuUs },
-  { subject: "serverReadBytesPerOp", label: "storage reads", unit: " bytes", negligible: 16, total: (s) => s.counters?.server?.readBytes },
-  { subject: "serverWriteBytesPerOp", label: "storage writes", unit: " bytes", negligible: 16, total: (s) => s.counters?.server?.writeBytes },
+  { subject: "serverReadBytesPerOp", label: "storage reads", unit: " bytes", negligible: 128, total: (s) => s.counters?.server?.readBytes },
+  { subject: "serverWriteBytesPerOp", label: "storage writes", unit: " bytes", negligible: 128, total: (s) => s.counters?.server?.writeBytes },
   { subject: "walBytesPerOp", label: "WAL", unit: " bytes", negligible: 4, total: (s) => s.counters?.database?.walBytes },
   { subject: "bufferAccessesPerOp", label: "buffer accesses", unit: "", negligible: 0.05, total: bufferAccesses, ops: bufferOps },
   { subject: "bufferReadsPerOp", label: "buffer misses", unit: "", negligible: 0.01, total: (s) => s.counters?.database?.bufferReads, ops: bufferOps },

@@ -30,7 +30,7 @@ export class Neighbours {
     this.#withRegister(() => writeFileSync(join(REGISTER, OWN_MARK), "", { flag: "wx" }));
   }
 
-  /** Tells once of a run that is going now, or that starts later. */
+  /** Tells of the runs that are going now, and of each that starts later. */
   watch(onWarning: (warning: Warning) => void): void {
     this.#onWarning = onWarning;
     this.look();
@@ -48,8 +48,6 @@ export class Neighbours {
         if (state !== "running") continue;
         const message = `Another rqps run (process ${pidOfMark(mark)}) was using this machine, which adds noise to both. Run one at a time.`;
         onWarning({ code: "concurrent-run", message });
-        this.#onWarning = undefined;
-        return;
       }
     });
   }
