@@ -23,7 +23,7 @@ function orLost(
   }
 }
 
-export const NODE_SYSCALLS: Syscalls = {
+const NODE_SYSCALLS: Syscalls = {
   send: (fd, buffer, length) => orLost(writeSync, fd, buffer, length),
   receive: (fd, buffer) => orLost(readSync, fd, buffer, buffer.length),
   poll: null,

@@ -1,7 +1,6 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../model/errors.js";
-import { clientThreads } from "../model/threads.js";
 import { StatementFailure } from "./failure.js";
 import type { Answer, Call, WorkerCalls } from "./protocol.js";
 
@@ -62,7 +61,8 @@ export class ThreadPool {
 
   /** The threads to spread this many clients over. */
   forClients(clients: number): Thread[] {
-    const count = clientThreads(clients, availableParallelism());
+    // At most half the CPUs: the server needs the rest, and a thread with more connections sleeps less often.
+    const count = Math.min(clients, Math.max(1, Math.floor(availableParallelism() / 2)));
     while (this.#threads.length < count) this.#threads.push(new Thread());
     return this.#threads.slice(0, count);
   }
