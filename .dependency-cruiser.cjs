@@ -5,7 +5,7 @@ const MAY_IMPORT = {
   workloads: [],
   installs: [],
   engines: [],
-  driver: ["engines/wires", "workloads"],
+  driver: ["engines/wires", "workloads", "probes/slice-meter"],
   probes: [],
   store: [],
   fleet: [],

@@ -1,3 +1,5 @@
+import { messageOf } from "../model/errors.js";
+
 /** What ends a sample: the server's error, a lost connection, a missed deadline or a wrong row count. */
 export class StatementFailure extends Error {
   override readonly name = "StatementFailure";
@@ -7,4 +9,14 @@ export class StatementFailure extends Error {
     super(message);
     this.code = code;
   }
+}
+
+/** An error as it crosses from a worker to the main thread. */
+export interface FailureReport {
+  code: string;
+  message: string;
+}
+
+export function describeFailure(error: unknown): FailureReport {
+  return { code: error instanceof StatementFailure ? error.code : "client", message: messageOf(error) };
 }

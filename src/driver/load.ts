@@ -1,11 +1,13 @@
 import { WIRES } from "../engines/wires.js";
 import type { Endpoint } from "../model/engine.js";
 import type { TestStep } from "../model/step.js";
+import type { MeterTarget, SliceCosts } from "../probes/slice-meter.js";
 import { clock } from "./clock.js";
 import { StatementFailure } from "./failure.js";
-import type { AssignedClient, Slice, SliceOutcome, Totals } from "./protocol.js";
+import type { AssignedClient, LegOutcome, Slice, SliceOutcome, Totals } from "./protocol.js";
 import type { Thread } from "./threads.js";
 import { mergeTotals } from "./totals.js";
+import type { Turns } from "./turns.js";
 
 /** How long a server has to answer a cancel request before it counts as hung. */
 const GRACE_MS = 5000;
@@ -50,6 +52,7 @@ export class Load {
   /** When the pending untimed call began, or 0. */
   #calledAt = 0;
   #overdueSince = 0;
+  #pendingCalls = 0;
   /** The iteration count at which the step's next reset is due. */
   #batchEnd: number;
 
@@ -76,6 +79,42 @@ export class Load {
   /** Nothing more runs until `reset` has been called. */
   get resetDue(): boolean {
     return (this.iterations[0] ?? 0) >= this.#batchEnd;
+  }
+
+  /** Whether one worker can switch its slices without the main thread. */
+  get mayRelay(): boolean {
+    return this.#threads.length === 1 && !this.#options.step.reset;
+  }
+
+  /** Measures loads that share their one thread, in turns. Each has its own outcome. */
+  static relay(
+    entrants: { load: Load; target: MeterTarget }[],
+    turns: Turns,
+    loaded: Int32Array,
+  ): Promise<SliceCosts>[] {
+    const legs = entrants.map(({ load, target }) => ({
+      lane: load.#lane,
+      seconds: load.seconds,
+      timed: load.#options.step.seconds !== null,
+      halt: load.#halt.fill(0),
+      holding: load.#holding,
+      target,
+    }));
+    let relay: Promise<LegOutcome[]> | undefined;
+    return entrants.map(async ({ load }, index) => {
+      const [outcomes] = await load.#onAll((thread) => {
+        relay ??= thread.call("relay", load.#lane, { turns, legs, loaded });
+        return relay;
+      });
+      return load.#takeLeg(outcomes?.[index] as LegOutcome);
+    });
+  }
+
+  #takeLeg({ seconds, spent, iterations = [], costs, failure }: LegOutcome): SliceCosts {
+    if (failure) throw new StatementFailure(failure.code, failure.message);
+    Object.assign(this, { seconds, spent });
+    Object.assign(this.iterations, iterations);
+    return costs;
   }
 
   async reset(): Promise<void> {
@@ -183,6 +222,7 @@ export class Load {
   /** Waits for every thread even if one fails, so that none is still loading the server afterwards. */
   async #onAll<T>(call: (thread: Thread, clients: AssignedClient[]) => Promise<T>): Promise<T[]> {
     const count = this.#threads.length;
+    this.#pendingCalls++;
     const settled = await Promise.allSettled(
       this.#threads.map((thread, turn) =>
         call(
@@ -191,6 +231,7 @@ export class Load {
         ),
       ),
     );
+    this.#pendingCalls--;
     if (this.#overdueSince > 0) {
       const { timeoutSeconds } = this.#options;
       throw new StatementFailure(
@@ -209,7 +250,7 @@ export class Load {
     const now = clock();
     const overdue = (since: number): boolean => since > 0 && now - since > timeoutSeconds * 1000;
     if (this.#overdueSince > 0) {
-      if (now - this.#overdueSince <= GRACE_MS) return;
+      if (this.#pendingCalls === 0 || now - this.#overdueSince <= GRACE_MS) return;
       onHung();
       this.#sever();
     } else if (overdue(this.#calledAt) || this.#clients.some(({ sentAt }) => sentAt.some(overdue))) {

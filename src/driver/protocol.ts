@@ -3,6 +3,9 @@ import type { Endpoint, ExampleStatement } from "../model/engine.js";
 import type { Latency } from "../model/latency.js";
 import type { Reads, Series, StatementTotals } from "../model/sample.js";
 import type { Client } from "../model/statement.js";
+import type { MeterTarget, SliceCosts } from "../probes/slice-meter.js";
+import type { FailureReport } from "./failure.js";
+import type { Turns } from "./turns.js";
 import type { Marks } from "./values.js";
 
 export interface AssignedClient {
@@ -70,6 +73,36 @@ export interface SliceOutcome {
   spent: boolean;
 }
 
+/** One variant in a relay. */
+export interface Leg {
+  lane: number;
+  /** Its own clock so far. */
+  seconds: number;
+  /** False if the step is bounded by work. */
+  timed: boolean;
+  halt: Int32Array;
+  holding: Int32Array;
+  target: MeterTarget;
+}
+
+/** Turns that one worker takes by itself. */
+export interface Relay {
+  turns: Turns;
+  legs: Leg[];
+  /** One slot: the position of the leg that has the load. */
+  loaded: Int32Array;
+}
+
+export interface LegOutcome {
+  seconds: number;
+  spent: boolean;
+  /** As in `SliceOutcome`; absent if it had no slice. */
+  iterations?: number[];
+  /** Over all relays of the lane. */
+  costs: SliceCosts;
+  failure?: FailureReport;
+}
+
 export interface Totals {
   ops: number;
   retries: Record<string, number>;
@@ -87,6 +120,7 @@ export interface WorkerCalls {
   threadId(lane: number): number | null;
   open(lane: number, request: OpenRequest): Promise<Opened>;
   run(lane: number, slice: Slice): Promise<SliceOutcome>;
+  relay(lane: number, relay: Relay): Promise<LegOutcome[]>;
   execute(lane: number, sql: string): Promise<void>;
   collect(lane: number): Totals;
   sever(lane: number): void;
@@ -100,4 +134,4 @@ export interface Call {
   argument: unknown;
 }
 
-export type Answer = { id: number; value: unknown } | { id: number; code: string; message: string };
+export type Answer = { id: number; value: unknown } | ({ id: number } & FailureReport);

@@ -1,10 +1,10 @@
 import { readlinkSync } from "node:fs";
 import { parentPort } from "node:worker_threads";
-import { messageOf } from "../model/errors.js";
 import { reconnects } from "../model/statement.js";
-import { StatementFailure } from "./failure.js";
+import { describeFailure } from "./failure.js";
 import { Lane } from "./lane.js";
 import type { Answer, Call, Opened, WorkerCalls } from "./protocol.js";
+import { runRelay } from "./relay.js";
 import { VisitorLane } from "./visitor-lane.js";
 
 const lanes = new Map<number, Lane | VisitorLane>();
@@ -31,6 +31,7 @@ const calls: WorkerCalls = {
     return laneOf(id).open();
   },
   run: (id, slice) => laneOf(id).run(slice),
+  relay: (_, relay) => runRelay(relay, laneOf),
   execute: (id, sql) => laneOf(id).execute(sql),
   collect: (id) => laneOf(id).collect(),
   sever: (id) => lanes.get(id)?.dialler.sever(),
@@ -44,7 +45,7 @@ async function answer({ id, method, lane, argument }: Call): Promise<Answer> {
   try {
     return { id, value: await calls[method](lane, argument as never) };
   } catch (error) {
-    return { id, code: error instanceof StatementFailure ? error.code : "client", message: messageOf(error) };
+    return { id, ...describeFailure(error) };
   }
 }
 

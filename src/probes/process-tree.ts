@@ -1,7 +1,15 @@
 import { join } from "node:path";
 import type { MemoryUse, ProcessCounters } from "../model/counters.js";
 import { KB } from "../model/units.js";
-import { listIds, numberAfter, type Roots, readText, SYSTEM_ROOTS, statFields } from "./kernel-files.js";
+import {
+  KernelFile,
+  listIds,
+  numberAfter,
+  type Roots,
+  readText,
+  SYSTEM_ROOTS,
+  statFields,
+} from "./kernel-files.js";
 import { WatchedProcess } from "./watched-process.js";
 
 export interface ProcessTreeProbe {
@@ -9,7 +17,8 @@ export interface ProcessTreeProbe {
   read(): ProcessCounters | null;
   /**
    * A cheap running total for slice boundaries; only differences between its own values mean anything.
-   * A process counts from the `read` that finds it, so finding or losing one makes no jump.
+   * It notices the root's new children, such as a vacuum's. Where the kernel does not list them, a process
+   * counts from the `read` that finds it, so that finding one makes no jump.
    */
   cpuUs(): number;
   /** Walks the page tables of every process, which takes milliseconds: call it outside measured time. */
@@ -67,6 +76,8 @@ class ProcessTree implements ProcessTreeProbe {
   private readonly members = new Map<number, WatchedProcess>();
   private strangers = new Set<number>();
   private excluded = new Set<number>();
+  private readonly children: KernelFile | null;
+  private lastChildren: string | null = null;
   private cpuNs = 0;
   private sliceCpuNs = 0;
   private contextSwitches = 0;
@@ -81,6 +92,7 @@ class ProcessTree implements ProcessTreeProbe {
     private readonly procRoot: string,
   ) {
     this.members.set(root.pid, root);
+    this.children = KernelFile.open(join(root.dir, "task", String(root.pid), "children"));
   }
 
   read(): ProcessCounters | null {
@@ -107,6 +119,9 @@ class ProcessTree implements ProcessTreeProbe {
   }
 
   cpuUs(): number {
+    const children = this.children?.read() ?? null;
+    if (children !== this.lastChildren) this.read();
+    this.lastChildren = children;
     for (const member of this.members.values()) {
       if (this.excluded.has(member.pid)) continue;
       const { cpuNs, contextSwitches } = member;
@@ -134,6 +149,7 @@ class ProcessTree implements ProcessTreeProbe {
   close(): void {
     for (const member of this.members.values()) member.close();
     this.members.clear();
+    this.children?.close();
   }
 
   /** False if the member is gone. */
@@ -159,8 +175,8 @@ class ProcessTree implements ProcessTreeProbe {
   private count(member: WatchedProcess, cpuNsBefore: number, switchesBefore: number): void {
     this.cpuNs += member.cpuNs - cpuNsBefore;
     this.contextSwitches += member.contextSwitches - switchesBefore;
-    const seenBefore = switchesBefore > 0;
-    if (seenBefore) this.sliceCpuNs += member.cpuNs - cpuNsBefore;
+    const isRecent = switchesBefore > 0 || this.children !== null;
+    if (isRecent) this.sliceCpuNs += member.cpuNs - cpuNsBefore;
   }
 
   /** Asks only processes that are new since the last reading for their parent. */

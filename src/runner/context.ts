@@ -8,6 +8,7 @@ export interface RunContext {
   experiment: Experiment;
   threads: ThreadPool;
   pinning: Pinning | null;
+  dataDir: string;
   host: HostProbe;
   signal: AbortSignal;
 }

@@ -2,6 +2,7 @@
 import { findProgram } from "../installs/files.js";
 import { serverAccount } from "../installs/index.js";
 import { InputError } from "../model/errors.js";
+import { loadConfine } from "../probes/affinity.js";
 import {
   checkActivity,
   checkCpus,
@@ -24,11 +25,6 @@ const TOOLS: { check: string; tools: string[][]; remedy: string }[] = [
     remedy: "Install micromamba. Without it, rqps has only system installs and third-party builds from npm.",
   },
   {
-    check: "pinning",
-    tools: [["taskset"]],
-    remedy: "Install util-linux. Without pinning, one-client tests are noisier.",
-  },
-  {
     check: "building from source",
     tools: [["git"], ["cc", "gcc", "clang"], ["make"], ["bison"], ["flex"], ["perl"]],
     remedy: "Only variants that are built from source need them. Install the packages of those names.",
@@ -41,6 +37,16 @@ async function checkTools({ check, tools, remedy }: (typeof TOOLS)[number]): Pro
   const present = paths.map((path) => path?.split("/").at(-1));
   const found = missing.length > 0 ? `not on PATH: ${missing.join(", ")}` : present.join(", ");
   return finding(check, found, missing.length === 0, remedy);
+}
+
+async function checkPinning(): Promise<Finding> {
+  const possible = (await loadConfine()) !== null;
+  return finding(
+    "pinning",
+    possible ? "koffi can confine threads" : "koffi is missing, or this is not Linux",
+    possible,
+    "Install rqps with its optional packages. Without pinning, one-client tests are noisier.",
+  );
 }
 
 async function checkProfiling(): Promise<Finding> {
@@ -70,6 +76,7 @@ export async function examineMachine(dataDir: string | null = null): Promise<Fin
   const activity = await checkActivity(folder, WATCH_SECONDS);
   return [
     ...(await Promise.all(TOOLS.map(checkTools))),
+    await checkPinning(),
     await checkProfiling(),
     await checkWorkspace(folder),
     checkDisk(folder),

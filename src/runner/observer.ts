@@ -2,8 +2,9 @@ import type { Load } from "../driver/load.js";
 import type { Counters, ProcessCounters } from "../model/counters.js";
 import type { BufferCounts } from "../model/engine.js";
 import type { TimedEvent } from "../model/sample.js";
-import { addHost, type HostProbe, type HostReading, subtractHost } from "../probes/host.js";
+import type { HostProbe } from "../probes/host.js";
 import { subtractProcess } from "../probes/process-tree.js";
+import { type MeterTarget, type SliceCosts, SliceMeter } from "../probes/slice-meter.js";
 import type { Participant } from "./participant.js";
 
 function difference(after: number | null, before: number | null): number | null {
@@ -18,7 +19,6 @@ function movedOn(start: number | null, from: number | null, to: number | null): 
 interface Edge {
   epochSeconds: number;
   process: ProcessCounters | null;
-  cpuUs: number | null;
 }
 
 export interface Observation {
@@ -41,9 +41,8 @@ export class Observer {
   #walBytes: number | null = null;
   #opened: Edge | null = null;
   #closed: Edge | null = null;
-  #hostSum: HostReading | null = null;
-  #clientCpuUs = 0;
-  #loadedCpuUs = 0;
+  #meter: SliceMeter | null = null;
+  #costs: SliceCosts | null = null;
   #memory: Counters["memory"] = null;
 
   constructor(participant: Participant, host: HostProbe) {
@@ -65,20 +64,25 @@ export class Observer {
     this.#walBefore = await this.#participant.server.walBytes();
   }
 
-  openWindow(): void {
+  /** `shared`: other servers are up. */
+  openWindow(shared: boolean): void {
     this.#opened = this.#edge();
+    this.#meter = new SliceMeter(this.#host, shared ? this.#participant.probe : null);
   }
 
-  async slice(run: () => Promise<void>, shared: boolean): Promise<void> {
-    const probe = shared ? this.#participant.probe : null;
-    const cpuBefore = probe?.cpuUs() ?? 0;
-    const hostBefore = this.#host.read();
-    const clientBefore = process.cpuUsage();
-    await run();
-    const { user, system } = process.cpuUsage(clientBefore);
-    this.#clientCpuUs += user + system;
-    this.#hostSum = addHost(this.#hostSum, subtractHost(this.#host.read(), hostBefore));
-    this.#loadedCpuUs += (probe?.cpuUs() ?? 0) - cpuBefore;
+  slice(run: () => Promise<void>): Promise<void> {
+    return (this.#meter as SliceMeter).slice(run);
+  }
+
+  /** For a worker that meters the slices itself. */
+  meterTarget(dataDir: string): MeterTarget {
+    const { server } = this.#participant;
+    return { dataDir, pid: server.pid, housekeepingPids: server.housekeepingPids() };
+  }
+
+  /** Takes that worker's running totals in place of its own. */
+  adopt(costs: SliceCosts | undefined): void {
+    this.#costs = costs ?? null;
   }
 
   /** Does work inside the window whose cost is not the test's: the window's start moves on by as much. */
@@ -86,7 +90,7 @@ export class Observer {
     const { server } = this.#participant;
     const before = this.#edge();
     const [walBefore, buffersBefore] = [await server.walBytes(), await this.#flushedBufferCounts(load)];
-    await work();
+    await (this.#meter as SliceMeter).notIdle(work);
     const [walAfter, buffersAfter] = [await server.walBytes(), await this.#flushedBufferCounts(load)];
     const after = this.#edge();
     const buffers = (count: keyof BufferCounts): number | null =>
@@ -95,7 +99,6 @@ export class Observer {
     this.#walBefore = movedOn(this.#walBefore, walBefore, walAfter);
     const opened = this.#opened as Edge;
     opened.process = subtractProcess(opened.process, subtractProcess(before.process, after.process));
-    opened.cpuUs = movedOn(opened.cpuUs, before.cpuUs, after.cpuUs);
   }
 
   /** Finds processes that will have exited before the window closes. */
@@ -110,6 +113,7 @@ export class Observer {
 
   closeWindow(): void {
     this.#closed = this.#edge();
+    this.#costs ??= (this.#meter as SliceMeter).costs();
   }
 
   /** `withMemory` costs milliseconds, which matters only to very short samples. */
@@ -131,12 +135,12 @@ export class Observer {
     const { server } = this.#participant;
     const [opened, closed] = [this.#opened as Edge, this.#closed as Edge];
     const buffers = this.#buffersAfter ?? (await server.bufferCounts());
-    const windowCpuUs = difference(closed.cpuUs, opened.cpuUs);
+    const costs = this.#costs as SliceCosts;
     const work = subtractProcess(closed.process, opened.process);
     // This machine is only the client of a server that rqps did not start. Even a local address may be a tunnel.
-    const machine = server.pid === null ? null : this.#hostSum;
+    const machine = server.pid === null ? null : costs.machine;
     const counters: Counters = {
-      clientCpuUs: this.#clientCpuUs,
+      clientCpuUs: costs.clientCpuUs,
       host: machine?.host ?? null,
       device: machine?.device ?? null,
       server: work && totals.briefSessions ? { ...work, contextSwitches: null } : work,
@@ -149,9 +153,9 @@ export class Observer {
       },
       sizes: totals.withSizes ? await server.sizes() : null,
       idle:
-        totals.rivalSeconds === null || windowCpuUs === null
+        totals.rivalSeconds === null || costs.idleCpuUs === null
           ? null
-          : { seconds: totals.rivalSeconds, cpuUs: Math.max(0, windowCpuUs - this.#loadedCpuUs) },
+          : { seconds: totals.rivalSeconds, cpuUs: costs.idleCpuUs },
     };
     // Slices are spread evenly over the window, so wall time maps onto the variant's clock in proportion.
     const onOwnClock = (epochSeconds: number): number => {
@@ -173,7 +177,7 @@ export class Observer {
 
   #edge(): Edge {
     const { probe } = this.#participant;
-    return { epochSeconds: Date.now() / 1000, process: probe?.read() ?? null, cpuUs: probe?.cpuUs() ?? null };
+    return { epochSeconds: Date.now() / 1000, process: probe?.read() ?? null };
   }
 
   async #flushedBufferCounts(load: Load): Promise<BufferCounts | null> {

@@ -1,7 +1,11 @@
+import { eventually } from "../engines/shared/eventually.js";
 import type { Server } from "../model/engine.js";
 import { codeOf, messageOf } from "../model/errors.js";
 import { openProcessTreeProbe, type ProcessTreeProbe } from "../probes/process-tree.js";
 import type { Contender } from "./preparation.js";
+
+/** Clients hear of a crash before the server has logged it. */
+const CRASH_NEWS_MS = 500;
 
 export interface Failure {
   code: string;
@@ -39,8 +43,10 @@ export class Participant {
   }
 
   /** Describes an error of this server's. A crash also ends its round. */
-  explain(error: unknown, during: string): Failure {
-    const log = this.#server?.crashLog();
+  async explain(error: unknown, during: string): Promise<Failure> {
+    const server = this.#server;
+    if (server?.pid) await eventually(() => server.crashLog() !== null, CRASH_NEWS_MS);
+    const log = server?.crashLog();
     const reason = `${during}: ${messageOf(error)}${log ? `\nThe server died. Its log ends:\n${log}` : ""}`;
     const failure = { code: codeOf(error) ?? "error", reason };
     if (log) this.lost ??= failure;
@@ -53,7 +59,7 @@ export class Participant {
     try {
       await work();
     } catch (error) {
-      const failure = this.explain(error, label);
+      const failure = await this.explain(error, label);
       this.lost ??= failure;
     }
   }

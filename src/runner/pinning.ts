@@ -1,13 +1,8 @@
-import { execa } from "execa";
 import type { Thread } from "../driver/threads.js";
 import type { Backends } from "../model/engine.js";
+import { type Confine, loadConfine } from "../probes/affinity.js";
+import { listIds } from "../probes/kernel-files.js";
 import { allowedCpus } from "../probes/machine.js";
-
-const RELEASE_ATTEMPTS = 5;
-
-async function taskset(...args: (string | number)[]): Promise<boolean> {
-  return !(await execa("taskset", args.map(String), { reject: false, stdio: "ignore" })).failed;
-}
 
 /**
  * One client and its backend never run at the same time. On one CPU they are spared the
@@ -16,38 +11,39 @@ async function taskset(...args: (string | number)[]): Promise<boolean> {
 export class Pinning {
   readonly cpu: number;
   readonly thread: Thread;
+  readonly #confine: Confine;
 
-  private constructor(cpu: number, thread: Thread) {
+  private constructor(cpu: number, thread: Thread, confine: Confine) {
     this.cpu = cpu;
     this.thread = thread;
+    this.#confine = confine;
   }
 
-  /** Null where there is no `taskset`, or no other CPU for the background processes. */
+  /** Null where threads cannot be confined, or there is no other CPU for the background processes. */
   static async of(thread: Thread): Promise<Pinning | null> {
     const [, ...spare] = allowedCpus();
     // Runs that share a large machine should not all pick the same CPU.
     const cpu = spare[process.pid % spare.length];
-    const threadId = await thread.call("threadId", 0);
-    return cpu !== undefined && threadId !== null && (await taskset("-cp", cpu, threadId))
-      ? new Pinning(cpu, thread)
+    const [threadId, confine] = await Promise.all([thread.call("threadId", 0), loadConfine()]);
+    return cpu !== undefined && threadId !== null && confine?.(threadId, [cpu])
+      ? new Pinning(cpu, thread, confine)
       : null;
   }
 
-  async pin(backends: Backends | null): Promise<void> {
+  pin(backends: Backends | null): void {
     if (backends === null) throw new Error("the server did not name the backend to pin");
     for (const id of backends.ids) {
-      if (!(await taskset("-cp", this.cpu, id)))
-        throw new Error(`taskset could not pin the backend (task ${id})`);
+      if (!this.#confine(id, [this.cpu])) throw new Error(`could not pin the backend (task ${id})`);
     }
   }
 
   /** A thread outlives its session, and the threads that it started meanwhile have inherited its CPU. */
-  async release({ threadsOf }: Backends): Promise<void> {
+  release({ threadsOf }: Backends): void {
     if (threadsOf === null) return;
-    // It fails if a thread ends between being listed and being freed.
-    for (let attempt = 0; attempt < RELEASE_ATTEMPTS; attempt++) {
-      if (await taskset("-acp", allowedCpus().join(","), threadsOf)) return;
-    }
-    throw new Error(`taskset could not free the threads of the server (process ${threadsOf})`);
+    const cpus = allowedCpus();
+    const threads = (): number[] => listIds(`/proc/${threadsOf}/task`);
+    // A thread may end between being listed and being freed.
+    if (threads().some((id) => !this.#confine(id, cpus) && threads().includes(id)))
+      throw new Error(`could not free the threads of the server (process ${threadsOf})`);
   }
 }

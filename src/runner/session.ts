@@ -99,7 +99,7 @@ export async function record(
     const allCan = prepared.contenders.every(({ cluster }) => cluster.namesBackends);
     const pinning = pinnable && allCan && prepared.cached ? await Pinning.of(threads.dedicated()) : null;
     reachedEnd = await runRounds(
-      { experiment, threads, pinning, host, signal },
+      { experiment, threads, pinning, dataDir: prepared.dataDir, host, signal },
       prepared,
       recording,
       steering,

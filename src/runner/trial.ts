@@ -76,7 +76,7 @@ export class Trial {
       await work();
     } catch (error) {
       const participant = this.#participant;
-      this.failure = participant.explain(error, this.step.label);
+      this.failure = await participant.explain(error, this.step.label);
       if (this.#hung) {
         const outcome =
           participant.server.pid === null ? "so rqps closed its connections" : "and was stopped";
@@ -113,7 +113,7 @@ export class Trial {
     await this.#load.open();
     if (!this.#pinning) return;
     this.#pinned = await this.backends();
-    await this.#pinning.pin(this.#pinned);
+    this.#pinning.pin(this.#pinned);
   }
 
   backends(): Promise<Backends | null> {
@@ -131,13 +131,13 @@ export class Trial {
     await this.load.checkReads(warmupSeconds, CHECKED_ITERATIONS_PER_SCRIPT * script.scripts.length, seed);
   }
 
-  /** One slice, which stops for the step's resets. `shared`: other servers are up. */
-  async measure(seconds: number, shared: boolean): Promise<void> {
+  /** One slice, which stops for the step's resets. */
+  async measure(seconds: number): Promise<void> {
     const { load, observer } = this;
     const end = load.seconds + seconds;
     do {
       if (load.resetDue) await observer.without(() => load.reset(), load);
-      await observer.slice(() => load.measure(end - load.seconds), shared);
+      await observer.slice(() => load.measure(end - load.seconds));
     } while (load.resetDue && load.seconds < end);
   }
 
@@ -167,7 +167,8 @@ export class Trial {
   /** Later tests would be measured on confined threads if this failed. */
   async #release(): Promise<void> {
     const [pinning, pinned] = [this.#pinning, this.#pinned];
-    if (pinning && pinned) await this.#participant.orLose(this.step.label, () => pinning.release(pinned));
+    if (pinning && pinned)
+      await this.#participant.orLose(this.step.label, async () => pinning.release(pinned));
   }
 
   get #thorough(): boolean {

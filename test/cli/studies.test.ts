@@ -103,10 +103,10 @@ test("doctor gives a remedy for each missing tool, and fails only where no run c
   expect(JSON.parse(bare.stdout).findings).toEqual(
     expect.arrayContaining([
       {
-        check: "pinning",
+        check: "fetching servers",
         status: "warn",
-        found: "not on PATH: taskset",
-        remedy: expect.stringContaining("util-linux"),
+        found: "not on PATH: micromamba",
+        remedy: expect.stringContaining("Install micromamba"),
       },
       expect.objectContaining({ check: "data folder", status: "fail" }),
     ]),

@@ -7,8 +7,8 @@ import { openProcessTreeProbe, subtractProcess } from "../../src/probes/process-
 import { folderWith, writeFiles } from "../support/folder.js";
 
 /** A made-up /proc, whose root process is 10. Times are in milliseconds. */
-function fakeTree(excluded = []) {
-  const dir = folderWith();
+function fakeTree(excluded = [], files = {}) {
+  const dir = folderWith(files);
   const set = (
     pid,
     { parent = 10, threads = [0], ticked = 0, reaped = 0, switches = 1, io = 0, size = 1 },
@@ -32,7 +32,7 @@ function fakeTree(excluded = []) {
   set(10, { parent: 1 });
   const probe = openProcessTreeProbe(10, () => excluded, { proc: dir, sys: dir });
   onTestFinished(() => probe.close());
-  return { probe, set, exit };
+  return { probe, set, exit, dir };
 }
 
 test("totals cover children, grandchildren and threads, and no stranger", () => {
@@ -92,6 +92,14 @@ test("the cheap total follows known processes, and finding one makes no jump", (
   set(20, { threads: [503] });
   expect(probe.cpuUs() - start).toBe(3000);
   expect(probe.read().cpuUs).toBe(503_000);
+});
+
+test("where the kernel lists children, the cheap total finds a new one by itself", () => {
+  const { probe, set, dir } = fakeTree([], { "10/task/10/children": "" });
+  const start = probe.cpuUs();
+  set(20, { threads: [5] });
+  writeFiles(dir, { "10/task/10/children": "20 " });
+  expect(probe.cpuUs() - start).toBe(5000);
 });
 
 test("without /proc, or without the root, there is no reading", () => {
