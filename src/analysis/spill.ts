@@ -2,11 +2,13 @@ import type { MeasuredSample } from "../model/sample.js";
 import { type Pair, readPairs } from "./cells.js";
 import { estimateMean, excludesZero } from "./statistics.js";
 
-/** The most of its rivals' CPU that a server's idle-time work can have taken. */
+/** How far a server's idle-time work can have moved the ratio in its favour. */
 function idleShare({ counters, clients }: MeasuredSample): number | null {
   if (!counters?.idle || counters.idle.seconds <= 0) return null;
-  const cpusInUse = Math.min(clients, counters.host?.cpuCount ?? 1);
-  return counters.idle.cpuUs / 1e6 / counters.idle.seconds / cpusInUse;
+  const cpus = counters.host?.cpuCount ?? 1;
+  const share = counters.idle.cpuUs / 1e6 / counters.idle.seconds / Math.min(clients, cpus);
+  // With no CPU to spare, it counts twice: the server escapes that work, and its rival pays for it.
+  return clients >= cpus ? 2 * share : share;
 }
 
 /**

@@ -3,16 +3,17 @@ import type { EngineName } from "../model/experiment.js";
 import { prepareCluster as prepareMysql } from "./mysql/cluster.js";
 import { mysqlDialect } from "./mysql/dialect.js";
 import { attachMysql } from "./mysql/running/attach.js";
-import { mysqlTraits } from "./mysql/traits.js";
+import { MYSQL_BACKGROUND_SETTINGS, mysqlTraits } from "./mysql/traits.js";
 import { prepareCluster } from "./postgres/cluster.js";
 import { postgresDialect } from "./postgres/dialect.js";
 import { postgresRestorer } from "./postgres/restore/index.js";
 import { attachPostgres } from "./postgres/running/attach.js";
-import { postgresTraits } from "./postgres/traits.js";
+import { POSTGRES_BACKGROUND_SETTINGS, postgresTraits } from "./postgres/traits.js";
 
 const mysql: Engine = {
   dialect: mysqlDialect("InnoDB"),
   traits: mysqlTraits,
+  backgroundSettings: MYSQL_BACKGROUND_SETTINGS,
   prepare: prepareMysql,
   attach: attachMysql,
 };
@@ -21,6 +22,7 @@ export const ENGINES: Record<EngineName, Engine> = {
   postgres: {
     dialect: postgresDialect,
     traits: postgresTraits,
+    backgroundSettings: POSTGRES_BACKGROUND_SETTINGS,
     prepare: prepareCluster,
     attach: attachPostgres,
     restorer: postgresRestorer,

@@ -187,6 +187,8 @@ export interface Engine {
   restorer?: Restorer;
   dialect: Dialect;
   traits(effectiveSettings: Record<string, string>): Traits;
+  /** Matches the names of the settings that steer its background writes. */
+  backgroundSettings: RegExp;
   /** Creates the cluster and tries its settings. Throws InputError with variant, file and line. */
   prepare(request: ClusterRequest): Promise<Cluster>;
   /** Logs in to a running server and checks that it can take the workload. Throws InputError. */

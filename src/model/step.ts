@@ -76,3 +76,11 @@ export interface TestStep {
 }
 
 export type Step = SqlStep | LoadStep | CopyStep | RestoreStep | SettleStep | TestStep;
+
+export function mayWrite(step: Step): boolean {
+  if (step.kind !== "test") return false;
+  // A script may write through any function that it calls.
+  if (step.clients.flat().some((stream) => stream.script)) return true;
+  const statements = step.clients.flat().flatMap((stream) => stream.iteration.flat(2));
+  return statements.some(({ kind }) => kind !== "query" && kind !== "other");
+}

@@ -6,19 +6,20 @@ import { resolveInstalls } from "../installs/index.js";
 import type { Account, Cluster } from "../model/engine.js";
 import { InputError } from "../model/errors.js";
 import type { Forecast, RunEvent } from "../model/event.js";
-import type { Experiment, Schedule } from "../model/experiment.js";
+import type { Experiment } from "../model/experiment.js";
 import type { Install } from "../model/install.js";
 import type { Step } from "../model/step.js";
-import type { Needs, Suite } from "../model/suite.js";
+import type { Suite } from "../model/suite.js";
 import { formatBytes, formatSeconds, MB } from "../model/units.js";
 import type { Warning } from "../model/warning.js";
-import { availableMemoryBytes, freeDiskBytes, isMemoryFilesystem } from "../probes/machine.js";
+import { freeDiskBytes, isMemoryFilesystem } from "../probes/machine.js";
 import { SUITES } from "../workloads/index.js";
 import { attachServers } from "./attaching.js";
 import { checkBudget } from "./budget-check.js";
 import { optimisationWarnings } from "./build-warnings.js";
 import { type Built, prepareBuilt } from "./built.js";
 import { stageSetupFiles } from "./restoring.js";
+import { cachesData, chooseSchedule, peak } from "./schedule.js";
 import { stepSeconds } from "./timing.js";
 import type { Workspace } from "./workspace.js";
 
@@ -108,33 +109,6 @@ async function prepareContenders(
   return contenders;
 }
 
-/** What the servers that are up at one time take, given what each takes. */
-function peak(amounts: number[], schedule: Schedule): number {
-  return schedule === "sliced" ? amounts.reduce((sum, amount) => sum + amount, 0) : Math.max(0, ...amounts);
-}
-
-/** Data that its buffer pool does not hold needs the file cache too. */
-function memoryToCache(clusters: Cluster[], needs: Needs, schedule: Schedule): number {
-  return peak(
-    clusters.map(({ memoryBytes }) => Math.max(memoryBytes, needs.dataBytes)),
-    schedule,
-  );
-}
-
-function chooseSchedule({ schedule }: Experiment, clusters: Cluster[], needs: Needs): Schedule {
-  const available = availableMemoryBytes();
-  if (schedule === "auto")
-    return memoryToCache(clusters, needs, "sliced") <= available ? "sliced" : "isolated";
-  const wanted = peak(
-    clusters.map(({ memoryBytes }) => memoryBytes),
-    schedule,
-  );
-  if (schedule === "isolated" || wanted <= available) return schedule;
-  throw new InputError(
-    `The sliced schedule keeps all servers up, which takes ${formatBytes(wanted)} of memory, but ${formatBytes(available)} is available. Use --schedule isolated, or lower the buffer pools.`,
-  );
-}
-
 function checkDisk({ diskBytes, freeDiskBytes: free, dataDir, seconds }: Forecast): void {
   if (diskBytes <= free) return;
   throw new InputError(
@@ -168,8 +142,9 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     signal,
   );
   const clusters = contenders.filter(({ name }) => !attached.has(name)).map(({ cluster }) => cluster);
-  const schedule = chooseSchedule(experiment, clusters, needs);
-  const seconds = stepSeconds(contenders[0]?.steps ?? [], needs);
+  const steps = contenders[0]?.steps ?? [];
+  const schedule = chooseSchedule(experiment, { clusters, needs, steps }, onNotice);
+  const seconds = stepSeconds(steps, needs);
   const passes = (experiment.rounds + (experiment.profile ? 1 : 0)) * contenders.length;
   const disk = clusters.map(
     ({ logBytes }) => EMPTY_CLUSTER_BYTES + needs.dataBytes * DISK_HEADROOM + logBytes,
@@ -195,10 +170,7 @@ export async function prepare(experiment: Experiment, surroundings: Surroundings
     forecast,
     stepSeconds: seconds,
     lateWarnings,
-    cached:
-      attached.size === 0 &&
-      !experiment.ioBound &&
-      memoryToCache(clusters, needs, schedule) <= availableMemoryBytes(),
+    cached: attached.size === 0 && !experiment.ioBound && cachesData(clusters, needs, schedule),
     warnings: [
       ...unequalEngineWarnings(contenders.map(({ cluster }) => cluster.info)),
       ...warnings,

@@ -1,6 +1,6 @@
 // Lets a caller decide, round by round, whether a run goes on and what it measures.
 import type { FinishedRound, Run } from "../model/run.js";
-import type { Step } from "../model/step.js";
+import { mayWrite, type Step } from "../model/step.js";
 
 export interface SoFar {
   /** The round that would come next, from 1. */
@@ -31,14 +31,6 @@ export function fixedRounds(rounds: number): Steering {
   return ({ round }) => (round <= rounds ? {} : null);
 }
 
-function writes(step: Step): boolean {
-  if (step.kind !== "test") return false;
-  // A script may write through any function that it calls.
-  if (step.clients.flat().some((stream) => stream.script)) return true;
-  const statements = step.clients.flat().flatMap((stream) => stream.iteration.flat(2));
-  return statements.some(({ kind }) => kind !== "query" && kind !== "other");
-}
-
 /**
  * The steps of a round that measures only `tests`; null stands for a step that is left out.
  * Other tests that write still run, unmeasured, so that later tests find the data aged as in a whole round.
@@ -51,6 +43,6 @@ export function narrowSteps(steps: readonly Step[], tests: readonly string[] | u
   return steps.map((step, index) => {
     if (index > last) return null;
     if (step.kind !== "test" || !step.measured || isChosen(step)) return step;
-    return writes(step) ? { ...step, measured: false } : null;
+    return mayWrite(step) ? { ...step, measured: false } : null;
   });
 }

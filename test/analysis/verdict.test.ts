@@ -119,6 +119,15 @@ test.each([
   ]);
 });
 
+test("a spill counts twice where the clients leave no CPU spare", () => {
+  const spillWith = (cpuCount: number) => {
+    const run = duel({ edit: idling(0.08) }, { noise: 0 });
+    for (const sample of run.samples) present(countersOf(sample).host).cpuCount = cpuCount;
+    return /up to ([\d.]+)%/.exec(analyse(run).warnings.at(-1).message)?.[1];
+  };
+  expect([spillWith(2), spillWith(1)].map(Number)).toEqual([8, 16]);
+});
+
 test("a spill too small to change the verdict gives no warning", () => {
   expect(warningCodes(duel({ edit: idling(0.005) }, { noise: 0 }))).toEqual([]);
 });
