@@ -51,7 +51,7 @@ function cell({ comparisons: [one], warnings }: Outcome): string {
 }
 
 export const schedules: Part = async ({ runs, scale }) => {
-  const rounds = Math.max(3, runs ?? 14);
+  const rounds = Math.max(3, runs ?? 20);
   const rows = [];
   for (const { name, seconds, options } of EFFECTS) {
     const common = { ...options, rounds, duration: milliseconds(seconds * scale) };

@@ -32,11 +32,11 @@ const TIME_RESERVE = 0.95;
 
 export const precision: Part = async ({ runs, scale }) => {
   const seconds = 60 * scale;
-  const test = { tests: "point-query", duration: "300ms" };
+  const test = { tests: "point-query", duration: "600ms" };
   const pilot = await realRun({ variants: TWINS, ...test, rounds: 3 });
   const forRounds = TIME_RESERVE * seconds - (pilot.seconds - pilot.secondsInRounds);
   const flags = { ...test, rounds: Math.max(3, Math.floor(forRounds / (pilot.secondsInRounds / 3))) };
-  const outcomes = await inTurn(runs ?? 3, () => realRun({ variants: TWINS, ...flags }));
+  const outcomes = await inTurn(runs ?? 5, () => realRun({ variants: TWINS, ...flags }));
   return section(
     `\`point-query\` in ${seconds} s`,
     `\`rqps run ${SERVER} ${SERVER}\` with ${asFlags(flags)}: the rounds that fit, by a pilot run. Target: an interval within ±1%.`,

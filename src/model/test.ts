@@ -9,6 +9,8 @@ export interface TestInfo {
   unit: string;
   /** What one iteration does, with its key distribution. */
   description: string;
+  /** How it draws its keys, such as "uniform". Absent if it draws none, or a script does. */
+  keys?: string;
   /** The kind of statement that the rate is about, where a test runs several kinds side by side. */
   headline: "insert" | "query" | null;
 }

@@ -198,6 +198,7 @@ export const manifestSchema: z.ZodType<RunManifest> = z.object({
       order: number,
       unit: text,
       description: text,
+      keys: text.optional(),
       headline: z.enum(["insert", "query"]).nullable(),
     }),
   ),

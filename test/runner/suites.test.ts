@@ -1,5 +1,5 @@
 // Whole runs of the micro and insert suites on real servers.
-import { analyse, type ExperimentOptions, loadRun, runExperiment } from "rqps";
+import { analyse, type ExperimentOptions, loadRun, render, runExperiment } from "rqps";
 import { expect, test } from "vitest";
 import { folderWith } from "../support/folder.js";
 
@@ -10,11 +10,11 @@ async function run(options: ExperimentOptions) {
     (await runExperiment({ rounds: 1, seed: 1, out: folderWith(), ...options })).directory,
   );
   expect(stored.samples.filter(({ status }) => status !== "ok")).toEqual([]);
-  return { ...analyse(stored), samples: stored.samples.filter((sample) => sample.status === "ok") };
+  return { ...analyse(stored), stored, samples: stored.samples.filter((sample) => sample.status === "ok") };
 }
 
 test("all 32 microbenchmarks run on Postgres 12 and 18, with 1 and 8 clients", async () => {
-  const { results, schedule } = await run({
+  const { results, schedule, stored } = await run({
     variants: ["pg@12", "pg@18"],
     clients: [1, 8],
     tables: 2,
@@ -23,6 +23,9 @@ test("all 32 microbenchmarks run on Postgres 12 and 18, with 1 and 8 clients", a
   });
   expect(schedule).toBe("sliced");
   expect(results).toHaveLength(32 * 2 * 2);
+  expect(render(stored, "text").replace(/\s+/g, " ")).toMatch(
+    /seed 1\..*Keys are uniform \(update-one_range=100, hot-points_range=100: fixed; update-zipf_range=100: Zipf with exponent 0\.8\)\./,
+  );
   for (const { test, rate, errors, latencyUs, metrics } of results) {
     const { min, p50, p99, max } = latencyUs as NonNullable<typeof latencyUs>;
     expect([min, p50, p99, max]).toEqual([min, p50, p99, max].sort((a, b) => a - b));

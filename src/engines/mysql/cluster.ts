@@ -4,9 +4,9 @@ import { pipeline } from "node:stream/promises";
 import type { Cluster, ClusterRequest } from "../../model/engine.js";
 import { InputError } from "../../model/errors.js";
 import type { Setting } from "../../model/experiment.js";
-import { redactSettings, redactValues } from "../../model/secrets.js";
 import { MB } from "../../model/units.js";
 import type { Warning } from "../../model/warning.js";
+import { describeVariant } from "../shared/info.js";
 import { overriding, problemWith } from "../shared/settings.js";
 import { cacheWarnings } from "../shared/sizing.js";
 import { mysqlDialect } from "./dialect.js";
@@ -93,17 +93,7 @@ export async function prepareCluster(request: ClusterRequest): Promise<Cluster> 
   const cache = storage === "RocksDB" ? "rocksdb_block_cache_size" : "innodb_buffer_pool_size";
   const cacheBytes = Number(effectiveSettings[cache]);
   return {
-    info: {
-      name: variant.name,
-      engine: install.engine,
-      version: install.version,
-      source: install.source,
-      binaryHash,
-      build,
-      settings: redactSettings(settings),
-      effectiveSettings,
-      sweep: redactValues(variant.sweep),
-    },
+    info: describeVariant(request, { binaryHash, build, settings, effectiveSettings }),
     dialect: mysqlDialect(storage),
     namesBackends: trial.namesThreads,
     memoryBytes: Math.round(

@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { Cluster, ClusterRequest } from "../../model/engine.js";
 import { InputError } from "../../model/errors.js";
-import { redactSettings, redactValues } from "../../model/secrets.js";
 import { MB } from "../../model/units.js";
 import type { Warning } from "../../model/warning.js";
+import { describeVariant } from "../shared/info.js";
 import { overriding } from "../shared/settings.js";
 import { cacheWarnings } from "../shared/sizing.js";
 import type { Description } from "./describe.js";
@@ -65,17 +65,12 @@ export async function prepareCluster(request: ClusterRequest): Promise<Cluster> 
   const { description } = trial;
   const binary = await readFile(programPath(request, "postgres"));
   return {
-    info: {
-      name: variant.name,
-      engine: install.engine,
-      version: install.version,
-      source: install.source,
+    info: describeVariant(request, {
       binaryHash: createHash("sha256").update(binary).digest("hex"),
       build: description.build,
-      settings: redactSettings(settings),
+      settings,
       effectiveSettings: description.effectiveSettings,
-      sweep: redactValues(variant.sweep),
-    },
+    }),
     namesBackends: true,
     memoryBytes: Math.round(
       description.bufferBytes * BUFFER_OVERHEAD + BACKGROUND_BYTES + needs.connections * CONNECTION_BYTES,

@@ -7,7 +7,7 @@ import { formatSeconds, plural } from "../../model/units.js";
 import type { Section } from "../document.js";
 import { formatList, formatNumber, formatPercent } from "../numbers.js";
 import { describeScripts } from "./scripts.js";
-import { describeData, isPaced, unitsLine } from "./slices.js";
+import { describeData, isPaced, keysLine, unitsLine } from "./slices.js";
 
 function rivalPairs({ manifest: { variants } }: Run, report: Report): [VariantInfo, VariantInfo][] {
   const baseline = variants.find(({ name }) => name === report.baseline);
@@ -121,7 +121,12 @@ export function conditionsSection(run: Run, report: Report): Section {
     ...mergeLines(run, report),
     ...versionLines(run),
     ...(report.results.length > 0
-      ? [facts.join(" "), unitsLine(report.results), ...statisticsLines(run, report)]
+      ? [
+          facts.join(" "),
+          unitsLine(report.results),
+          keysLine(run.manifest.tests),
+          ...statisticsLines(run, report),
+        ]
       : []),
   ];
   return {

@@ -1,6 +1,7 @@
 import { groupBy } from "../../analysis/cells.js";
 import type { Workload } from "../../model/experiment.js";
 import type { Report, Result, Verdict } from "../../model/result.js";
+import type { TestInfo } from "../../model/test.js";
 import { plural } from "../../model/units.js";
 import type { Phrase, Tone } from "../document.js";
 import { formatMicroseconds, formatNumber, formatRatio, MISSING } from "../numbers.js";
@@ -63,15 +64,26 @@ export function markedRatio({ relative }: Result): Phrase {
   return relative?.estimate ? marked(formatRatio(relative.estimate), relative.verdict) : MISSING;
 }
 
-/** What the rates count, such as "Rates are statements per second (scan: thousand rows)." */
-export function unitsLine(results: readonly Result[]): string {
-  const [usual, ...others] = [...groupBy(results, ({ unit }) => unit)].sort(
+/** The commonest value, and then the tests that have another: " (scan: thousand rows)". */
+function usualAndExceptions(values: readonly { test: string; value: string }[]): [string, string] {
+  const [usual, ...others] = [...groupBy(values, ({ value }) => value)].sort(
     ([, a], [, b]) => b.length - a.length,
   );
   const exceptions = others.map(
-    ([unit, own]) => `${[...new Set(own.map(({ test }) => test))].join(", ")}: ${unit}`,
+    ([value, own]) => `${[...new Set(own.map(({ test }) => test))].join(", ")}: ${value}`,
   );
-  return `Rates are ${usual?.[0]} per second${exceptions.length > 0 ? ` (${exceptions.join("; ")})` : ""}.`;
+  return [usual?.[0] ?? "", exceptions.length > 0 ? ` (${exceptions.join("; ")})` : ""];
+}
+
+export function unitsLine(results: readonly Result[]): string {
+  const [unit, exceptions] = usualAndExceptions(results.map(({ test, unit }) => ({ test, value: unit })));
+  return `Rates are ${unit} per second${exceptions}.`;
+}
+
+/** Empty if no test names its distribution. */
+export function keysLine(tests: readonly TestInfo[]): string {
+  const drawn = tests.flatMap(({ name, keys }) => (keys ? { test: name, value: keys } : []));
+  return drawn.length === 0 ? "" : `Keys are ${usualAndExceptions(drawn).join("")}.`;
 }
 
 /** Only `micro` has a choice of tables. */

@@ -29,6 +29,7 @@ function describeSteps(options: Workload["options"]): (TestInfo & { byDefault: b
   const readWrites = readWriteSteps(options).map(({ name, queries, rate }) => ({
     name,
     description: `Run ${queries} queries at uniform keys, while writers insert ${rate} rows/s per client${deletes}`,
+    keys: "uniform",
     group: "read-write",
     unit: "queries",
     headline: "query" as const,

@@ -6,6 +6,7 @@ export interface MicroTest {
   stem: string;
   range: number;
   description: string;
+  keys: string | null;
   iteration(shapes: Shapes): Choice[];
 }
 
@@ -77,12 +78,23 @@ const DEFINITIONS = {
 
 type Stem = keyof typeof DEFINITIONS;
 
+/** The tests whose keys are not uniform. Null for those that draw none. */
+const OTHER_KEYS: Partial<Record<Stem, string | null>> = {
+  "hot-points": "fixed",
+  "update-one": "fixed",
+  "update-zipf": "Zipf with exponent 0.8",
+  scan: null,
+  insert: null,
+};
+
 export function test(stem: Stem, range = 100): MicroTest {
   const [description, iteration]: Definition = DEFINITIONS[stem];
+  const { [stem]: keys = "uniform" } = OTHER_KEYS;
   return {
     stem,
     range,
     description: description.replace(/\bR\b/, String(range)),
+    keys,
     iteration: (shapes) => iteration(shapes, range),
   };
 }

@@ -37,6 +37,7 @@ function describe(micro: MicroTest, beforeWrites: boolean): TestInfo & { byDefau
     order: REPORT_ORDER.indexOf(micro),
     unit: micro.stem === "scan" ? "thousand rows" : "statements",
     description: micro.description,
+    ...(micro.keys && { keys: micro.keys }),
     headline: null,
     byDefault: !beforeWrites,
   };
