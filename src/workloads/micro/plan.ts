@@ -120,13 +120,14 @@ export function planMicro(workload: Workload, dialect: Dialect): Step[] {
     ...secondary,
     ...measuredSteps(workload, LAST_WRITES),
   ];
+  const beforeReads = [
+    ...measuredSteps(workload, BEFORE_WRITES, ".pre"),
+    ...measuredSteps(workload, FIRST_WRITES),
+  ];
   return [
     ...loadSteps(workload, dialect),
     warmStep(workload, test("point-query"), ".warm", workload.tables),
-    settle,
-    ...warm(test("scan"), ".warmpre"),
-    ...measuredSteps(workload, BEFORE_WRITES, ".pre"),
-    ...measuredSteps(workload, FIRST_WRITES),
+    ...(beforeReads.length > 0 ? [settle, ...warm(test("scan"), ".warmpre"), ...beforeReads] : []),
     ...(afterWrites.length > 0 ? [settle, ...warm(test("scan"), ".warm"), ...afterWrites] : []),
   ];
 }
