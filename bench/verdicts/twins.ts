@@ -8,7 +8,7 @@ export const falseAlarms: Part = async ({ runs, scale }) => {
     tests: "point-query,range-covered-pk,update-index,write-only",
     rows: "20k",
     duration: "100ms",
-    budget: milliseconds(15 * scale),
+    budget: milliseconds(30 * scale),
   };
   const outcomes = await inTurn(runs ?? 20, () => realRun({ variants: TWINS, ...flags }));
   const tables = outcomes.map(({ comparisons }) => comparisons);
@@ -32,7 +32,7 @@ const TIME_RESERVE = 0.95;
 
 export const precision: Part = async ({ runs, scale }) => {
   const seconds = 60 * scale;
-  const test = { tests: "point-query", duration: "600ms" };
+  const test = { tests: "point-query", duration: "300ms" };
   const pilot = await realRun({ variants: TWINS, ...test, rounds: 3 });
   const forRounds = TIME_RESERVE * seconds - (pilot.seconds - pilot.secondsInRounds);
   const flags = { ...test, rounds: Math.max(3, Math.floor(forRounds / (pilot.secondsInRounds / 3))) };
