@@ -52,7 +52,7 @@ async function present(
   });
   if (bisection === undefined) {
     if (status === EXIT.interrupted) tell("Interrupted.");
-    if (isBisectionFolder(directory)) tell(`To go on: rqps resume ${shellWord(shortPath(directory))}`);
+    if (isBisectionFolder(directory)) tell(`To finish it: rqps resume ${shellWord(shortPath(directory))}`);
     return status;
   }
   const width = (process.stdout.isTTY && process.stdout.columns) || undefined;

@@ -37,6 +37,7 @@ const HELP = `
 Examples:
   rqps run pg@17 pg@18                        two versions
   rqps run pg@18 pg@18+wal_compression=lz4    one setting
+  rqps run mysql@8.0 mysql@8.4 --budget 10m   more rounds for what is unsure
   rqps run pg@18 pg@./install                 a release against your build
   rqps run --branch my-patch                  a branch against its base, from source
   rqps init && rqps run experiment.toml       from a file

@@ -12,7 +12,6 @@ import {
   repeatCommand,
   resolveSources,
   suiteKeys,
-  UNSUPPORTED_KEYS,
 } from "../experiment/index.js";
 import { InputError } from "../model/errors.js";
 import { forecastExperiment, runExperiment } from "../runner/index.js";
@@ -26,9 +25,10 @@ import { FORMAT_KEY } from "./results.js";
 import { print, printable } from "./terminal.js";
 
 const HELP = `
-A server is pg@17, pg@17.6 or pg@/prefix/of/an/install, and +name=value adds a
-setting. The first is the baseline. Every flag but --dry-run is also a key of
-the experiment file, and the flag wins. A switch has a --no- form.
+A server is pg@17, pg@17.6, pg@/prefix/of/an/install, mysql@8.4, mariadb@10.11
+or the URL of a running one, and +name=value adds a setting. The first is the
+baseline. Every flag but --dry-run is also a key of the experiment file, and the
+flag wins. A switch has a --no- form.
 
 Examples:
   rqps run pg@17 pg@18
@@ -95,11 +95,6 @@ export function addExperimentFlags(command: Command, flags: Flags, without: read
   addFlags(command, flags, Object.entries(BUILD_KEYS), "Builds from source:");
   for (const suite of CATALOGUE.suites)
     addFlags(command, flags, suiteKeys(suite), `Options of suite ${suite.name}:`);
-  addFlags(
-    command,
-    flags,
-    [...UNSUPPORTED_KEYS].map(([name, help]) => [name, { value: "value", help }]),
-  );
 }
 
 export function addRunCommand(program: Command): void {

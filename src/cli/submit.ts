@@ -120,7 +120,7 @@ export function addSubmitCommand(program: Command): void {
   const command = program
     .command("submit")
     .description("hand an experiment to Slurm, as shards and a job that merges them")
-    .usage("<file.toml> --shards <count> [options] [-- <sbatch options...>]")
+    .usage("[options] --shards <count> <server...> | <file.toml> [-- <sbatch options...>]")
     .argument("[servers...]")
     .requiredOption("--shards <count>", "how many jobs share the rounds")
     .option("--no-check", "do not try the settings on this machine first")

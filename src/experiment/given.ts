@@ -1,5 +1,5 @@
 import { BUILD_KEYS } from "./build.js";
-import { type Catalogue, KEYS, type Key, type KeyValues, suiteKeys, UNSUPPORTED_KEYS } from "./keys.js";
+import { type Catalogue, KEYS, type Key, type KeyValues, suiteKeys } from "./keys.js";
 import type { Problems } from "./problems.js";
 import { Entry, knownEntries, type Source } from "./source.js";
 import { readWords } from "./values.js";
@@ -21,12 +21,11 @@ export class Given {
     const optionNames = catalogue.suites.flatMap((suite) => [...suiteKeys(suite).keys()]);
     this.names = [...Object.keys(KEYS), ...optionNames, ...TABLES];
     this.#bySource = sources.map((source) =>
-      knownEntries(new Entry(source), this.names, problems, (key) => {
-        if (["server", "config", "sweep", "build"].includes(key))
-          return "This key belongs under a [[variant]].";
-        const advice = UNSUPPORTED_KEYS.get(key);
-        return advice && `This is not supported. ${advice}`;
-      }),
+      knownEntries(new Entry(source), this.names, problems, (key) =>
+        ["server", "config", "sweep", "build"].includes(key)
+          ? "This key belongs under a [[variant]]."
+          : undefined,
+      ),
     );
   }
 

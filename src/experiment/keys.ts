@@ -95,9 +95,6 @@ export const KEYS = {
 
 export type KeyValues = { [Name in keyof typeof KEYS]?: ReturnType<(typeof KEYS)[Name]["read"]> };
 
-/** Keys that people may expect, with what to do instead. */
-export const UNSUPPORTED_KEYS: ReadonlyMap<string, string> = new Map([]);
-
 const OPTION_KEYS: Record<PlainOption["type"], (help: string) => Key<OptionValue>> = {
   boolean: toggle,
   count: (help) => count(help, LIMITS.rows),

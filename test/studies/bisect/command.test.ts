@@ -47,7 +47,7 @@ test.runIf(SLOW)(
     child.kill("SIGINT");
     expect(await child).toMatchObject({
       exitCode: 130,
-      stderr: expect.stringMatching(/To go on: rqps resume .*out$/),
+      stderr: expect.stringMatching(/To finish it: rqps resume .*out$/),
     });
     const ends = await loadRun(join(out, "ends"));
     expect(ends.manifest.variants).toMatchObject([
