@@ -43,10 +43,12 @@ export class Random {
   }
 
   shuffled<T>(items: readonly T[]): T[] {
-    return items
-      .map((item) => ({ item, rank: this.fraction() }))
-      .sort((a, b) => a.rank - b.rank)
-      .map(({ item }) => item);
+    const order = [...items];
+    for (let last = order.length - 1; last > 0; last--) {
+      const other = this.below(last + 1);
+      [order[last], order[other]] = [order[other] as T, order[last] as T];
+    }
+    return order;
   }
 }
 

@@ -35,23 +35,14 @@ export interface Survey {
   secret: string;
 }
 
-export function shuffled<T>(items: readonly T[], random: Random): T[] {
-  const order = [...items];
-  for (let last = order.length - 1; last > 0; last--) {
-    const other = random.below(last + 1);
-    [order[last], order[other]] = [order[other] as T, order[last] as T];
-  }
-  return order;
-}
-
 /** Each keeps its part of the sample in proportion to its calls. */
 function merged(alike: CountedShape[], random: Random): CountedShape {
   const calls = alike.reduce((sum, shape) => sum + shape.calls, 0);
   const density = Math.min(...alike.map((shape) => shape.samples.length / shape.calls));
   const samples = alike.flatMap((shape) =>
-    shuffled(shape.samples, random).slice(0, Math.round(density * shape.calls) || 1),
+    random.shuffled(shape.samples).slice(0, Math.round(density * shape.calls) || 1),
   );
-  return { ...(alike[0] as CountedShape), calls, samples: shuffled(samples, random) };
+  return { ...(alike[0] as CountedShape), calls, samples: random.shuffled(samples) };
 }
 
 async function shapesOf(census: Census, dialect: LogDialect, random: Random): Promise<Shape[]> {

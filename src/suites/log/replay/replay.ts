@@ -8,7 +8,7 @@ import type { LogDialect } from "../../../model/log.js";
 import { type Rehearsed, type Reply, type Stage, TIMED_OUT } from "../../../model/rehearsal.js";
 import type { Fault, Reads } from "../../../model/sample.js";
 import type { Client } from "../../../model/statement.js";
-import { type Shape, shuffled } from "../reading/survey.js";
+import type { Shape } from "../reading/survey.js";
 import { examplesOf } from "./examples.js";
 import { type Outcome, Player, WOULD_WRITE } from "./player.js";
 import type { Performance } from "./program.js";
@@ -127,7 +127,7 @@ export class Replay {
     const parts = shapes.map((shape, index) => ({
       shape,
       // Values are luck too, so each round draws its own.
-      samples: shuffled(shape.samples, new Random(`${seed}/${shape.name}`)),
+      samples: new Random(`${seed}/${shape.name}`).shuffled(shape.samples),
       seconds: (seconds * (1 / shapes.length + (weights[index] as number) / total)) / 2,
       failed: new Set<number>(),
       costs: [],
@@ -213,7 +213,7 @@ export class Replay {
       for (let at = 0; at < warm; at++) warming.push(own[at % own.length] as number);
       for (let cycle = 0; cycle < cycles; cycle++) timed.push(...own);
     }
-    const order = [...warming, ...shuffled(timed, new Random(`${seed}/order`))];
+    const order = [...warming, ...new Random(`${seed}/order`).shuffled(timed)];
     const input: Performance = { acts, order, warming: warming.length };
     return [
       [
