@@ -10,7 +10,8 @@ export class Dialler {
 
   /** `timesLogins`: the logins are what is measured. */
   constructor(request: OpenRequest, wire: Wire, timesLogins: boolean) {
-    const quick = timesLogins && !request.anyTls && !request.endpoint.tls ? wire.quickHandshake : undefined;
+    const suits = timesLogins || (wire.loginsAreAlike && !request.anyAttached);
+    const quick = suits && !request.anyTls && !request.endpoint.tls ? wire.quickHandshake : undefined;
     this.wire = quick ? { ...wire, handshake: quick } : wire;
     this.#request = request;
   }

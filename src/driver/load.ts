@@ -1,7 +1,7 @@
 import { engineOf } from "../engines/index.js";
 import type { Endpoint } from "../model/engine.js";
 import { reconnects } from "../model/statement.js";
-import type { TestStep } from "../model/step.js";
+import { runsFlatOutAlone, type TestStep } from "../model/step.js";
 import type { MeterSource, MeterTarget } from "../probes/slice-meter.js";
 import { clock } from "./clock.js";
 import { StatementFailure } from "./failure.js";
@@ -24,6 +24,8 @@ import type { Clients } from "./window.js";
 const GRACE_MS = 5000;
 /** Stands for no deadline. A timer takes little more. */
 const LONGEST_MS = 2 ** 30;
+/** Short turns start on a cold CPU, and for this long that costs the variant that goes first more than the others. */
+const COLD_MS = 3;
 
 export interface LoadOptions {
   endpoint: Endpoint;
@@ -76,6 +78,8 @@ export class Load {
   #overdueSince = 0;
   /** The iteration count at which the step's next reset is due. */
   #batchEnd: number;
+  /** Of the first client, in its last unrecorded run. */
+  #iterationMs = Infinity;
 
   constructor(threads: Thread[], options: LoadOptions) {
     this.#threads = threads;
@@ -119,7 +123,7 @@ export class Load {
     const loads = entrants.map(({ load }) => load);
     const windows = entrants.map((entrant) => ({
       loadId: entrant.load.#loadId,
-      plan: entrant.load.#plan(entrant),
+      plan: entrant.load.#plan(entrant, turns),
     }));
     const clients = new Map(entrants.map(({ load, apart }) => [load.#loadId, load.#asClients(apart)]));
     for (const load of loads) load.#unhalt();
@@ -136,14 +140,17 @@ export class Load {
     return seconds === null ? "bounded" : arrivalRate ? "paced" : "closed";
   }
 
-  #plan({ seconds, target }: Entrant): WindowPlan {
-    const { clients, warmupSeconds } = this.#options.step;
+  #plan({ seconds, target }: Entrant, { sliceSeconds }: Turns): WindowPlan {
+    const { step } = this.#options;
+    const { clients, warmupSeconds } = step;
+    const startsCold = runsFlatOutAlone(step) && Math.max(this.#iterationMs, sliceSeconds * 1000) < COLD_MS;
     return {
       fromSeconds: this.clockSeconds,
       toSeconds: this.clockSeconds + seconds,
       connections: clients.flat().length,
       loop: this.#loop,
       leadsIn: this.#loop === "closed" && warmupSeconds > 0,
+      unmeasuredMs: startsCold ? COLD_MS : 0,
       reconnects: reconnects(clients),
       target,
     };
@@ -268,7 +275,16 @@ export class Load {
     // Arrivals keep one schedule over all threads, however late one of them wakes.
     const start = this.#loop === "paced" ? clock() : null;
     const times = { start, lengthMs: Math.min(seconds * 1000, LONGEST_MS), elapsedMs: 0, pausedMs: 0 };
-    return (await this.#run({ ...how, ...times, record: "none", ending: "whole" })).spent;
+    const before = this.iterations[0] ?? 0;
+    const { spent, workedMs, iterations } = await this.#run({
+      ...how,
+      ...times,
+      record: "none",
+      ending: "whole",
+    });
+    const done = (iterations[0] ?? 0) - before;
+    this.#iterationMs = done > 0 ? workedMs / done : Infinity;
+    return spent;
   }
 
   async #run(slice: Slice): Promise<SliceOutcome> {

@@ -101,7 +101,10 @@ export interface WindowPlan {
   connections: number;
   /** `closed`: flat out for a time. `paced`: at a fixed rate. `bounded`: until the work is done. */
   loop: "closed" | "paced" | "bounded";
+  /** Whether several connections work unmeasured until they have spread out. */
   leadsIn: boolean;
+  /** How long it takes turns unmeasured before its time begins. */
+  unmeasuredMs: number;
   reconnects: boolean;
   target: MeterTarget;
 }

@@ -1,9 +1,9 @@
 // One variant's measured time, on a clock of its own that stands still while a rival has the load.
 import type { Brake } from "../probes/brake.js";
-import type { SliceMeter, Usage } from "../probes/slice-meter.js";
+import type { SliceMeter } from "../probes/slice-meter.js";
 import { clock } from "./clock.js";
 import { describeFailure, type FailureReport } from "./failure.js";
-import { PauseRule, Restlessness } from "./pausing.js";
+import { PauseRule } from "./pausing.js";
 import {
   type Slice,
   type SliceOutcome,
@@ -11,6 +11,7 @@ import {
   type WindowOutcome,
   type WindowPlan,
 } from "./protocol.js";
+import { Watch } from "./watch.js";
 
 /** How often a slice that may not end yet is looked at again. */
 const EXTENSION_MS = 10;
@@ -23,8 +24,6 @@ const LONG_OVERRUN_MS = 5;
 const FLUSHED_SLICE_MS = 1000;
 /** Clients that have a CPU, or queue for one, for more of the time than this hardly wait for the disk. */
 const DISK_BOUND_SHARE = 0.2;
-/** Looking at a server's threads would take a tenth of the shortest slices, so a calm one is spared it for this long. */
-const WATCH_SPACING_MS = 15;
 const ANCHOR_SPACING_MS = 100;
 /** The fractions of its multiples spread evenly, and fall into step with nothing. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
@@ -49,7 +48,7 @@ export class Window {
   readonly #meter: SliceMeter;
   readonly #brake: Brake | null;
   readonly #rule = new PauseRule();
-  readonly #restlessness = new Restlessness();
+  readonly #watch: Watch;
   readonly #several: boolean;
   /** Whether iterations must be finished before a pause. */
   readonly #drains: boolean;
@@ -66,20 +65,14 @@ export class Window {
   #looks = 0;
   #overran = false;
   #inOnePiece = false;
-  #leftDiskBusy = false;
-  /** At the start of this slice, and at the end of the last. Null if that was not watched. */
-  #usageAtResume: Usage | null = null;
-  #usageAtPause: Usage | null = null;
-  #watchedAt = -Infinity;
-  /** The share of the time in which the clients wait for something other than a CPU, as last seen. */
-  #waiting = 0;
 
   constructor(clients: Clients, plan: WindowPlan, meter: SliceMeter, brake: Brake | null) {
     this.#clients = clients;
     this.#plan = plan;
     this.#meter = meter;
     this.#brake = brake;
-    this.#clockMs = plan.fromSeconds * 1000;
+    this.#watch = new Watch(meter, plan.connections);
+    this.#clockMs = plan.fromSeconds * 1000 - plan.unmeasuredMs;
     this.#several = plan.connections > 1;
     this.#drains = this.#several && (brake === null || plan.reconnects);
   }
@@ -90,7 +83,9 @@ export class Window {
 
   /** Whether it has seen a reason to keep the servers stopped between their slices. */
   get wantsHold(): boolean {
-    return this.#brake !== null && (this.#several || this.done || this.#overran || this.#restlessness.isHigh);
+    return (
+      this.#brake !== null && (this.#several || this.done || this.#overran || this.#watch.seesRestlessness)
+    );
   }
 
   setHeld(held: boolean): void {
@@ -99,7 +94,7 @@ export class Window {
   }
 
   resume(): void {
-    this.#watch();
+    this.#watch.resume(this.#tickedAt);
     this.#meter.begin();
     this.#resumedAt = clock();
     this.#pausedMs = this.#resumedAt - this.#tickedAt;
@@ -129,10 +124,9 @@ export class Window {
     if (hold && this.#brake) this.#brake.hold(() => this.#tick());
     else this.#tick();
     const sliceMs = clock() - this.#resumedAt;
-    this.#usageAtPause = this.#usageAtResume && this.#meter.usage();
-    const needsDisk = this.#waitingShare(this.#usageAtPause, sliceMs) > DISK_BOUND_SHARE;
+    const needsDisk = this.#watch.pause(sliceMs) > DISK_BOUND_SHARE;
     this.end();
-    this.#leftDiskBusy = needsDisk && !hold && this.#meter.diskIsBusy;
+    this.#watch.leftDiskBusy = needsDisk && !hold && this.#meter.diskIsBusy;
     if (this.#inOnePiece) return this.#meter.flushDisk();
     if (!needsDisk || !hold) return;
     const stoppedAt = clock();
@@ -168,18 +162,6 @@ export class Window {
     return this.#last?.iterations.reduce((sum, count) => sum + count, 0) ?? 0;
   }
 
-  /** Learns what the server did in the pause that now ends, and decides whether to watch the next slice. */
-  #watch(): void {
-    const [now, before] = [clock(), this.#usageAtPause];
-    const isDue = this.#several || now - this.#watchedAt >= WATCH_SPACING_MS;
-    const usage = isDue || before ? this.#meter.usage() : null;
-    const pausedMs = now - this.#tickedAt;
-    const busyMs = usage && before ? (usage.serverCpuUs - before.serverCpuUs) / 1000 : 0;
-    this.#restlessness.note(this.#leftDiskBusy ? pausedMs : busyMs, pausedMs);
-    this.#usageAtResume = isDue || !this.#restlessness.isCalm ? usage : null;
-    if (this.#usageAtResume) this.#watchedAt = now;
-  }
-
   async #unlessFailed(work: () => Promise<void>): Promise<void> {
     try {
       if (!this.done) await work();
@@ -194,6 +176,7 @@ export class Window {
     // always meet the same ages.
     const leavesWaits = this.#several && !this.#drains;
     const lengthMs = leavesWaits ? meanMs * (0.5 + ((++this.#looks * GOLDEN_RATIO) % 1)) : meanMs;
+    if (this.#clockMs < this.#plan.fromSeconds * 1000) return this.#takeUnmeasuredTurn(lengthMs);
     if (this.#last === undefined) await this.#open();
     await this.#resetIfDue();
     const leftMs = this.#plan.toSeconds * 1000 - this.#clockMs;
@@ -214,7 +197,20 @@ export class Window {
       });
       settled = 2 * oldestIterationMs <= this.#clockMs - fromMs;
     }
-    this.#clockMs = fromMs;
+    this.#begin();
+  }
+
+  async #takeUnmeasuredTurn(lengthMs: number): Promise<void> {
+    const leftMs = this.#plan.fromSeconds * 1000 - this.#clockMs;
+    const { spent, workedMs } = await this.#slice(Math.min(lengthMs, leftMs), {
+      record: "none",
+      limitShare: WARMUP_SHARE,
+    });
+    if (spent || workedMs >= leftMs) this.#begin();
+  }
+
+  #begin(): void {
+    this.#clockMs = this.#plan.fromSeconds * 1000;
     this.#anchors.length = 0;
     this.#anchor(true);
   }
@@ -268,7 +264,7 @@ export class Window {
     if (!reset) return;
     this.#meter.end();
     await reset();
-    this.#usageAtResume &&= this.#meter.usage();
+    this.#watch.restart();
     this.#meter.begin();
     this.#resumedAt = clock();
   }
@@ -278,16 +274,8 @@ export class Window {
     const { connections, loop } = this.#plan;
     const iterationMs = (sliceMs * connections) / Math.max(1, this.#iterations - this.#iterationsAtResume);
     return this.#rule.allows(sliceMs, this.#drains && loop !== "paced" ? iterationMs : 0, () =>
-      this.#drains ? 1 : this.#waitingShare(this.#meter.usage(), sliceMs),
+      this.#drains ? 1 : this.#watch.waitingShare(sliceMs),
     );
-  }
-
-  #waitingShare(usage: Usage | null, sliceMs: number): number {
-    if (usage && this.#usageAtResume) {
-      const demandMs = (usage.demandUs - this.#usageAtResume.demandUs) / 1000;
-      this.#waiting = Math.max(0, 1 - demandMs / (sliceMs * this.#plan.connections));
-    }
-    return this.#waiting;
   }
 
   #anchor(always: boolean): void {

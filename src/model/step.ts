@@ -98,6 +98,11 @@ export function mayWrite(step: Step): boolean {
   return statements.some(({ kind }) => kind !== "query" && kind !== "other");
 }
 
+/** Whether it has one connection, which works as fast as it can for a set time. */
+export function runsFlatOutAlone({ clients, seconds, arrivalRate }: TestStep): boolean {
+  return clients.flat().length === 1 && seconds !== null && !arrivalRate;
+}
+
 /** Keeps a product that is whole but for rounding from counting as one more. */
 const ROUNDING = 1e-9;
 

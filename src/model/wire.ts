@@ -73,6 +73,8 @@ export interface Wire {
   handshake(endpoint: Endpoint, socket: Socket, onSecure: (secure: Socket) => void): Promise<number>;
   /** As `handshake`, at the least cost to the client, for tests that time logins without TLS. */
   quickHandshake?: Wire["handshake"];
+  /** Whether both give the same session on a server that rqps started, so that any test there may take the quick one. */
+  loginsAreAlike?: boolean;
   newScanner(): ReplyScanner;
   /** `input` is for a statement that reads from the client, where the engine has one. */
   literal(parts: SqlPart[], input?: string): Encoder;

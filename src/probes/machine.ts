@@ -61,8 +61,8 @@ export function processStartTime(pid: number, roots: Roots = SYSTEM_ROOTS): stri
 }
 
 /** The CPUs that this process may run on; none if that is unknown. */
-export function allowedCpus(roots: Roots = SYSTEM_ROOTS): number[] {
-  const list = /^Cpus_allowed_list:\s*(\S+)/m.exec(readText(join(roots.proc, "self/status")) ?? "")?.[1];
+export function allowedCpus(roots: Roots = SYSTEM_ROOTS, task = "self"): number[] {
+  const list = /^Cpus_allowed_list:\s*(\S+)/m.exec(readText(join(roots.proc, task, "status")) ?? "")?.[1];
   return (list?.split(",") ?? []).flatMap((range) => {
     const [first = 0, last = first] = range.split("-").map(Number);
     return Array.from({ length: last - first + 1 }, (_, index) => first + index);

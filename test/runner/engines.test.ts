@@ -5,9 +5,11 @@ import { ThreadPool } from "../../src/driver/threads.js";
 import { logIn } from "../../src/engines/mysql/client.js";
 import { unequalEngineWarnings } from "../../src/engines/traits.js";
 import type { VariantInfo } from "../../src/model/run.js";
+import { listIds, SYSTEM_ROOTS } from "../../src/probes/kernel-files.js";
 import { allowedCpus } from "../../src/probes/machine.js";
 import { Pinning } from "../../src/runner/host/cpu-pinning.js";
 import { runSuite } from "../suites/support.js";
+import { stepOf, stream } from "../support/load.js";
 import { startServer } from "../support/server.js";
 
 const BRIEFLY = "--tests point-query,update-index --rows 1000 --rounds 1 --duration 50ms";
@@ -57,6 +59,41 @@ test.runIf(canPin)("only a session's own thread is pinned, and only until it is 
   expect(confined()).toEqual([]);
   expect(await server.backends([2 ** 31])).toBeNull();
 });
+
+test.runIf(canPin)(
+  "rqps's other threads leave the pinned CPU while it measures, and get it back",
+  async () => {
+    const threads = new ThreadPool();
+    onTestFinished(() => threads.close());
+    const pinning = await Pinning.of(threads.dedicated());
+    const client = await pinning.thread.call("threadId", 0);
+    const POLICY_FIELD = 41;
+    const state = () => ({
+      onCpu: listIds("/proc/self/task").filter((id) =>
+        allowedCpus(SYSTEM_ROOTS, `self/task/${id}`).includes(pinning.cpu),
+      ),
+      policy: readFileSync(`/proc/self/task/${client}/stat`, "utf8").split(") ")[1].split(" ")[
+        POLICY_FIELD - 3
+      ],
+    });
+    const before = state();
+    const during = [];
+    for (const connections of [1, 2]) {
+      const step = stepOf([Array(connections).fill(stream([]))], 1);
+      const failing = pinning.reserved(step, async () => {
+        during.push(state());
+        throw new Error("stopped");
+      });
+      await expect(failing).rejects.toThrow("stopped");
+      expect(state()).toEqual(before);
+    }
+    expect(before.onCpu).toContain(process.pid);
+    expect(during).toEqual([
+      { onCpu: [client], policy: "3" },
+      { onCpu: [client], policy: "0" },
+    ]);
+  },
+);
 
 test("versions and settings of one engine are not called unequal, but its storage engines are", () => {
   const variant = (name: string, effectiveSettings: object) =>

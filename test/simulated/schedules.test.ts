@@ -12,7 +12,33 @@ const sleeping = (ms: number) => () => [sleep(ms)];
 /** What pauses may give away: a slice is 50 times as long. */
 const GIFT = 0.02;
 
+/** Under it, the other of two servers goes first. */
+const OTHER_ORDER = [..."23456789"].find(
+  (seed) => new Random(seed).shuffled([0, 1])[0] !== new Random("1").shuffled([0, 1])[0],
+);
+
 describe("one connection", () => {
+  test.each(["1", OTHER_ORDER])(
+    "does not pay for a cold start, whoever goes first (seed %s)",
+    async (seed) => {
+      // The first iterations after the warm-up are slow, and more so for the server that meets them first.
+      let coldLeft = 4;
+      const warmedAt = 5;
+      const cold: Behaviour = ({ count }) => [compute(count >= warmedAt && coldLeft-- > 0 ? 0.4 : 0.1)];
+      const results = await measure([cold, cold], { seconds: 0.02, seed, warmIterations: warmedAt });
+      expect(coldLeft).toBeLessThan(0);
+      expect(results).toMatchObject(Array(2).fill({ rate: about(10_000), seconds: about(0.02, 0.01) }));
+    },
+  );
+
+  test("spends no slow iteration on a cold start", async () => {
+    const [{ ops, iterations }] = await measure([computing(50), computing(50)], {
+      seconds: 0.09,
+      warmIterations: 1,
+    });
+    expect([ops, iterations]).toEqual([2, [3]]);
+  });
+
   test.each([false, true])(
     "sees a small difference exactly, in slices of 1 ms (attached: %s)",
     async (attached) => {
@@ -35,6 +61,7 @@ describe("one connection", () => {
 
 describe.each<[string, Setting]>([
   ["polled", {}],
+  ["polled, in the other order", { seed: OTHER_ORDER }],
   ["on the event loop", { poll: false }],
   ["on two threads", { threads: 2 }],
 ])("several connections, %s", (_, loop) => {
@@ -47,14 +74,15 @@ describe.each<[string, Setting]>([
     ]);
     for (const { slices, series, ops } of results) {
       expect(slices).toBeGreaterThan(25);
-      expect(series.map(({ counts }) => counts)).toEqual(Array(6).fill([ops / 6]));
+      const share = expect.toBeOneOf([Math.floor(ops / 6), Math.ceil(ops / 6)]);
+      expect(series.map(({ counts }) => counts)).toEqual(Array(6).fill([share]));
     }
   });
 
   test("that sleep long get their time in one piece, and a long tail weighs what it lasts", async () => {
     const tailed: Behaviour = ({ client, count }) => [sleep((client + count) % 16 === 0 ? 300 : 12)];
     // The means are 60 and 30 ms.
-    expect(await measure([sleeping(60), tailed], { ...loop, clients: 16, seconds: 2.4 })).toMatchObject([
+    expect(await measure([sleeping(60), tailed], { ...loop, clients: 16, seconds: 0.96 })).toMatchObject([
       { slices: 1, rate: about(16_000 / 60), ms: { min: about(60), max: about(60) } },
       { slices: 1, rate: about(16_000 / 30, GIFT), ms: { min: about(12), max: about(300) } },
     ]);

@@ -45,3 +45,14 @@ test("a run takes a group, and lists what a version cannot run", async () => {
   expect(report.cannotRun).toEqual([{ test: "merge", variant: "pg@14", reason: "needs Postgres 15" }]);
   expect(text.replace(/\s+/g, " ")).toContain("merge (needs Postgres 15)");
 });
+
+test("later rounds, in which a test connects while the last one ends, keep every sample", async () => {
+  const { samples, report } = await runSuite(
+    "pg@18 pg@18 --suite features --tests build-btree,build-hash,self-join --rounds 6 --duration 10ms",
+  );
+  expect(samples).toHaveLength(36);
+  const counted = samples.filter(({ counters }) => counters.database.bufferHits !== null);
+  expect([...new Set(counted.map(({ round }) => round))]).toEqual([1, 2, 3, 4, 5]);
+  const { metrics } = report.results.find(({ test }) => test === "self-join");
+  expect(metrics.bufferHitsPerOp).toBeGreaterThan(10);
+});

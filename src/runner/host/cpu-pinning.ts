@@ -3,10 +3,10 @@ import { DURABILITY } from "../../engines/shared/durability.js";
 import { traitsOf } from "../../engines/traits.js";
 import type { Backends, Cluster } from "../../model/engine.js";
 import { scriptOf, writes } from "../../model/script.js";
-import { mayWrite, type Step, type TestStep } from "../../model/step.js";
-import { type Confine, loadConfine } from "../../probes/affinity.js";
-import { listIds } from "../../probes/kernel-files.js";
+import { mayWrite, runsFlatOutAlone, type Step, type TestStep } from "../../model/step.js";
+import { listIds, SYSTEM_ROOTS } from "../../probes/kernel-files.js";
 import { allowedCpus } from "../../probes/machine.js";
+import { loadScheduler, type Scheduler } from "../../probes/scheduler.js";
 
 function flushesCommits({ info }: Cluster): boolean {
   return traitsOf(info)?.durability === DURABILITY.flushed;
@@ -38,12 +38,14 @@ export function suitsPinning(step: Step, clusters: Cluster[]): boolean {
 export class Pinning {
   readonly cpu: number;
   readonly thread: Thread;
-  readonly #confine: Confine;
+  readonly #threadId: number;
+  readonly #scheduler: Scheduler;
 
-  private constructor(cpu: number, thread: Thread, confine: Confine) {
+  private constructor(cpu: number, thread: Thread, threadId: number, scheduler: Scheduler) {
     this.cpu = cpu;
     this.thread = thread;
-    this.#confine = confine;
+    this.#threadId = threadId;
+    this.#scheduler = scheduler;
   }
 
   /** Null where threads cannot be confined, or there is no other CPU for the background processes. */
@@ -51,16 +53,39 @@ export class Pinning {
     const [, ...spare] = allowedCpus();
     // Runs that share a large machine should not all pick the same CPU.
     const cpu = spare[process.pid % spare.length];
-    const [threadId, confine] = await Promise.all([thread.call("threadId", 0), loadConfine()]);
-    return cpu !== undefined && threadId !== null && confine?.(threadId, [cpu])
-      ? new Pinning(cpu, thread, confine)
+    const [threadId, scheduler] = await Promise.all([thread.call("threadId", 0), loadScheduler()]);
+    return cpu !== undefined && threadId !== null && scheduler?.confine(threadId, [cpu])
+      ? new Pinning(cpu, thread, threadId, scheduler)
       : null;
   }
 
   pin(backends: Backends | null): void {
     if (backends === null) throw new Error("the server did not name the backend to pin");
     for (const id of backends.ids) {
-      if (!this.#confine(id, [this.cpu])) throw new Error(`could not pin the backend (task ${id})`);
+      if (!this.#scheduler.confine(id, [this.cpu])) throw new Error(`could not pin the backend (task ${id})`);
+    }
+  }
+
+  /**
+   * Keeps rqps's other threads off the CPU meanwhile, since Node's compiler would take milliseconds from one
+   * variant. A lone client also lets its backend finish, which would otherwise do so in its rival's slice.
+   */
+  async reserved(step: TestStep, work: () => Promise<void>): Promise<void> {
+    const scheduler = this.#scheduler;
+    const others = listIds("/proc/self/task")
+      .map((id) => ({ id, cpus: allowedCpus(SYSTEM_ROOTS, `self/task/${id}`) }))
+      .filter(({ cpus }) => cpus.length > 1);
+    for (const { id, cpus } of others)
+      scheduler.confine(
+        id,
+        cpus.filter((cpu) => cpu !== this.cpu),
+      );
+    const patient = runsFlatOutAlone(step) && scheduler.setPatient(this.#threadId, true);
+    try {
+      await work();
+    } finally {
+      if (patient) scheduler.setPatient(this.#threadId, false);
+      for (const { id, cpus } of others) scheduler.confine(id, cpus);
     }
   }
 
@@ -70,7 +95,7 @@ export class Pinning {
     const cpus = allowedCpus();
     const threads = (): number[] => listIds(`/proc/${threadsOf}/task`);
     // A thread may end between being listed and being freed.
-    if (threads().some((id) => !this.#confine(id, cpus) && threads().includes(id)))
+    if (threads().some((id) => !this.#scheduler.confine(id, cpus) && threads().includes(id)))
       throw new Error(`could not free the threads of the server (process ${threadsOf})`);
   }
 }

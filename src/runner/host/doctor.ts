@@ -3,7 +3,6 @@
 import { InputError } from "../../common/errors.js";
 import { findProgram } from "../../installs/files.js";
 import { serverAccount } from "../../installs/index.js";
-import { loadConfine } from "../../probes/affinity.js";
 import {
   checkActivity,
   checkCpus,
@@ -16,6 +15,7 @@ import {
   finding,
 } from "../../probes/health.js";
 import { checkPerf } from "../../probes/perf.js";
+import { loadScheduler } from "../../probes/scheduler.js";
 import { chooseDataDir, Workspace } from "./workspace.js";
 
 const WATCH_SECONDS = 1;
@@ -43,7 +43,7 @@ async function checkTools({ check, tools, remedy }: (typeof TOOLS)[number]): Pro
 }
 
 async function checkPinning(): Promise<Finding> {
-  const possible = (await loadConfine()) !== null;
+  const possible = (await loadScheduler()) !== null;
   return finding(
     "pinning",
     possible ? "koffi can confine threads" : "koffi is missing, or this is not Linux",

@@ -7,8 +7,8 @@ import { addCounts, type Callgrind, type FunctionCounts, findCallgrind } from ".
 import type { Workspace } from "../host/workspace.js";
 import type { RoundContext } from "../measuring/context.js";
 import type { LiveVariant } from "../measuring/live-variant.js";
-import { EXECUTIONS_TO_SETTLE, iterationsToSettle } from "../measuring/one-test.js";
 import type { Figures, Trial } from "../measuring/trial.js";
+import { EXECUTIONS_TO_SETTLE, iterationsToSettle } from "../measuring/warm-up.js";
 import { CountedServer } from "./counted-server.js";
 import type { Method } from "./method.js";
 
@@ -85,6 +85,7 @@ class Counting implements Method {
     const { step } = trials[0] as Trial;
     const counts = new Map<Trial, FunctionCounts>();
 
+    await context.chores.finish();
     for (const trial of context.shuffled(trials)) await trial.attempt(() => trial.rehearse());
     await together((trial) => this.#ready(trial));
     await together((trial) => trial.connect());

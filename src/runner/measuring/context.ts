@@ -5,6 +5,7 @@ import type { StallWatch } from "../../probes/stalls.js";
 import type { Pinning } from "../host/cpu-pinning.js";
 import type { Examples } from "../inspecting/examples.js";
 import type { Slicing } from "../schedules/slicing.js";
+import type { Chores } from "./chores.js";
 import type { LoadedData } from "./loaded-data.js";
 
 /** What all rounds of a run share. */
@@ -25,6 +26,7 @@ export interface RoundContext extends RunContext {
   /** From 0; more if earlier tries were spoilt. Null if a stall does no harm. */
   attempt: number | null;
   stalls: StallWatch;
+  chores: Chores;
   /** Shared by the round's variants. */
   seed: string;
   /** Whether the connections of any variant use TLS. */

@@ -32,6 +32,9 @@ function onOwnClock(anchors: WindowOutcome["anchors"], epochSeconds: number): nu
   return before.seconds + share * (after.seconds - before.seconds);
 }
 
+/** The time that a sample can spare for counting buffers. */
+export type Spare = "seconds" | "milliseconds" | "nothing";
+
 export type Observation = Required<Pick<MeasuredSample, "counters" | "events" | "waits" | "slices">>;
 
 /**
@@ -61,11 +64,11 @@ export class Observer {
     return this.#live.server.flushStatisticsSql === null;
   }
 
-  /** `mayWait`: counts over whole sessions take most of a second to arrive. Without it there are none. */
-  async beforeConnecting(mayWait: boolean): Promise<void> {
-    if (!this.#countsWholeSessions) return;
-    this.#countsBuffers = mayWait;
-    if (mayWait) this.#buffersBefore = await this.#live.server.bufferCounts();
+  /** Counts over whole sessions take most of a second to arrive, and the others a few milliseconds. */
+  async beforeConnecting(spare: Spare): Promise<void> {
+    this.#countsBuffers = spare === "seconds" || (spare === "milliseconds" && !this.#countsWholeSessions);
+    if (this.#countsBuffers && this.#countsWholeSessions)
+      this.#buffersBefore = await this.#live.server.bufferCounts();
   }
 
   async beforeWindow(load: Load): Promise<void> {
@@ -170,7 +173,7 @@ export class Observer {
 
   async #flushedBufferCounts(load: Load): Promise<BufferCounts | null> {
     const { server } = this.#live;
-    if (server.flushStatisticsSql === null) return null;
+    if (server.flushStatisticsSql === null || !this.#countsBuffers) return null;
     await load.execute(server.flushStatisticsSql);
     return server.bufferCounts();
   }

@@ -5,6 +5,7 @@ import { StallWatch } from "../../probes/stalls.js";
 import type { Method } from "../measures/method.js";
 import type { PreparedVariant } from "../preparing/preparation.js";
 import type { Schedule } from "../schedules/schedule.js";
+import { Chores } from "./chores.js";
 import type { RoundContext, RunContext } from "./context.js";
 import { LiveVariant } from "./live-variant.js";
 import { leadingIterations, runTest, type WindowWrapper } from "./one-test.js";
@@ -35,7 +36,7 @@ function roundContext(run: RunContext, { round, attempt, variants }: RoundOption
   const random = new Random(`${seed}/order`);
   const shuffled = <T>(items: readonly T[]): T[] => random.shuffled(items);
   const anyTls = variants.some(({ cluster }) => cluster.info.connection?.tls);
-  return { ...run, round, attempt, stalls: new StallWatch(), seed, anyTls, shuffled };
+  return { ...run, round, attempt, stalls: new StallWatch(), chores: new Chores(), seed, anyTls, shuffled };
 }
 
 function withQuota(step: TestStep, quota: number[] | null): TestStep {
@@ -44,6 +45,10 @@ function withQuota(step: TestStep, quota: number[] | null): TestStep {
     streams.map((stream) => ({ ...stream, limit: quota[client] })),
   );
   return { ...step, clients };
+}
+
+function standsAlone(step: Step | undefined): boolean {
+  return step?.kind === "test" && step.standsAlone === true;
 }
 
 /** Takes servers that are up together through every step. `quotas` passes aging counts on to the next group. */
@@ -86,8 +91,10 @@ async function runGroup(
     // A sample that Ctrl-C cut short is neither a measurement nor a failure.
     context.signal.throwIfAborted();
     if (trials.some(({ aged }) => aged)) quotas.set(index, quota ?? leadingIterations(trials));
-    for (const sample of samples) await options.onSample(sample);
+    for (const sample of samples) context.chores.add(options.onSample(sample));
+    if (!standsAlone(steps[index]) || !standsAlone(steps[index + 1])) await context.chores.finish();
   }
+  await context.chores.finish();
   await context.data.keepUnchanged(group);
 }
 
@@ -110,6 +117,8 @@ async function runGroups(context: RoundContext, options: RoundOptions): Promise<
     } finally {
       context.signal.removeEventListener("abort", stopAll);
       await stopAll();
+      // Only an error leaves any, and that error is the one to report.
+      await context.chores.finish().catch(() => {});
     }
   }
 }

@@ -1,38 +1,17 @@
 // One test on the servers that are up: connect, warm up, measure, even out the aging, collect.
 import type { Sample } from "../../model/sample.js";
-import type { TestStep } from "../../model/step.js";
 import type { RoundContext } from "./context.js";
 import { checkStall } from "./repeats.js";
 import type { Trial } from "./trial.js";
+import { warmUp } from "./warm-up.js";
 import { measureWindow } from "./window.js";
 
-/** Postgres plans a prepared statement afresh five times before it settles on a generic plan. */
-export const EXECUTIONS_TO_SETTLE = 6;
 /** A variant gets this many times the test's length, or the minimum, to catch up on aging. */
 const CATCH_UP_FACTOR = 10;
 const LEAST_CATCH_UP_SECONDS = 5;
 
 /** Runs around the measured window, such as a profiler. */
 export type WindowWrapper = (trials: Trial[], measure: () => Promise<void>) => Promise<void>;
-
-export function iterationsToSettle({ clients }: TestStep): number {
-  const program = clients[0]?.[0]?.program;
-  if (program) return program.prepares ? EXECUTIONS_TO_SETTLE * (program.cycle ?? 1) : 0;
-  const choices = clients[0]?.flatMap((stream) => stream.iteration) ?? [];
-  const prepared = choices.filter((choice) => choice[0]?.some(({ protocol }) => protocol === "prepared"));
-  return EXECUTIONS_TO_SETTLE * Math.max(0, ...prepared.map((choice) => choice.length));
-}
-
-async function warmUp({ step, load }: Trial): Promise<void> {
-  if (step.warmupSeconds === 0) return;
-  await load.warm(step.warmupSeconds, null);
-  const settled = iterationsToSettle(step);
-  if (Math.min(...load.iterations) >= settled) return;
-  await load.warm(
-    Math.max(LEAST_CATCH_UP_SECONDS, step.seconds ?? 0),
-    load.iterations.map(() => settled),
-  );
-}
 
 /** By client: the most iterations that any variant has done. */
 export function leadingIterations(trials: Trial[]): number[] | null {
@@ -70,15 +49,17 @@ export async function runTest(
   if (measured) await together((trial) => trial.slowTimers(trials.length, slicing.expectedSecondsOf(step)));
   await inTurn((trial) => trial.rehearse());
   await together((trial) => trial.connect());
+  await context.chores.finish();
   await inTurn((trial) => trial.checkReads());
-  await inTurn(warmUp);
+  await warmUp(context.shuffled(trials));
   if (measured) await together((trial) => trial.observer.beforeWindow(trial.load));
   const running = trials.filter((trial) => !trial.failure);
   let stalled = 0;
   let measuredSeconds = 0;
   await around(running, async () => {
     const [stalledBefore, start] = [stalls.seconds, performance.now()];
-    await measureWindow(running, context);
+    const measure = (): Promise<void> => measureWindow(running, context);
+    await (context.pinningOf(step)?.reserved(step, measure) ?? measure());
     if (measured) stalled = stalls.seconds - stalledBefore;
     measuredSeconds = (performance.now() - start) / 1000 / trials.length;
   });

@@ -18,13 +18,14 @@ import { hasAttachedServer } from "../preparing/attaching.js";
 import { checkAfter, countBefore, type RowCounts } from "./checks.js";
 import type { RoundContext } from "./context.js";
 import type { Failure, LiveVariant } from "./live-variant.js";
-import { Observer } from "./observer.js";
+import { Observer, type Spare } from "./observer.js";
 import { WriteWatch } from "./write-watch.js";
 
 /** Sizes and memory hardly change between rounds, so shorter samples take them in the first round only. */
 const LONG_SAMPLE_SECONDS = 1;
-/** Shorter samples wait for a statistics collector in the first round only, since that would be most of the run. */
+/** Shorter samples count buffers in the first rounds only, and wait for a statistics collector only in the very first. */
 const BRIEF_SAMPLE_SECONDS = 0.1;
+const BRIEF_ROUNDS_WITH_BUFFERS = 5;
 const CHECKED_ITERATIONS_PER_SCRIPT = 20;
 
 /** ANALYZE draws a new sample each round, so one plan cannot tell a change from luck. */
@@ -142,8 +143,7 @@ export class Trial {
     const { server } = this.live;
     const { threads, experiment, signal } = this.#context;
     await countBefore(server, step.checks ?? [], this.#rowCounts);
-    const isBrief = step.seconds !== null && step.seconds < BRIEF_SAMPLE_SECONDS;
-    if (step.measured) await this.observer.beforeConnecting(this.#context.round === 1 || !isBrief);
+    if (step.measured) await this.observer.beforeConnecting(this.#spare);
     if (this.#context.anyTls && reconnects(step.clients)) this.warnings.push(SLOW_LOGIN);
     this.#load = new Load(this.#pinning ? [this.#pinning.thread] : threads.forClients(step.clients.length), {
       endpoint: server.endpoint,
@@ -204,7 +204,7 @@ export class Trial {
     await this.#load?.close();
     await this.#release();
     await this.attempt(async () => {
-      await this.live.server.awaitSessionsEnded(this.load.sessionIds);
+      await this.#awaitSessionsEnded();
       if (this.step.measured) sample = await this.#sample(totals as Totals, figures);
       await checkAfter(
         this.live.server,
@@ -218,6 +218,13 @@ export class Trial {
     return { ...this.key, status: "failed", reason: this.failure.reason, errors: { [this.failure.code]: 1 } };
   }
 
+  async #awaitSessionsEnded(): Promise<void> {
+    const { live, step } = this;
+    const ended = live.server.awaitSessionsEnded(this.load.sessionIds);
+    if (!step.standsAlone || this.#spare !== "nothing") return ended;
+    this.#context.chores.add(live.orLose(step.label, () => ended));
+  }
+
   /** Later tests would be measured on confined threads if this failed. */
   async #release(): Promise<void> {
     const [pinning, pinned] = [this.#pinning, this.#pinned];
@@ -227,6 +234,12 @@ export class Trial {
   get #rowCounts(): RowCounts {
     this.live.countedRows ??= new Map();
     return this.live.countedRows;
+  }
+
+  get #spare(): Spare {
+    const { round } = this.#context;
+    if (round === 1 || (this.step.seconds ?? Infinity) >= BRIEF_SAMPLE_SECONDS) return "seconds";
+    return round <= BRIEF_ROUNDS_WITH_BUFFERS ? "milliseconds" : "nothing";
   }
 
   get #thorough(): boolean {

@@ -18,7 +18,7 @@ export const features: Suite = {
       clients: [1],
       tables: null,
       rows: null,
-      durationSeconds: 0.08,
+      durationSeconds: 0.05,
       rounds: 8,
       budgetSeconds: 585,
       schedule: "auto",

@@ -34,6 +34,9 @@ export interface Setting {
   /** The position of a server that also computes in the background, all the time. */
   restless?: number;
   ignoresCancel?: boolean;
+  /** Draws the order of the turns. */
+  seed?: string;
+  warmIterations?: number;
 }
 
 /** As a worker, but in this thread. A server's position serves as its port and its process id. */
@@ -62,13 +65,13 @@ function fakeThread(servers: FakeServer[], meters) {
   return { call: async (method, id, argument) => calls[method](id, argument) };
 }
 
-async function resultOf(load: Load, outcome: Promise<{ slices: number }>) {
+async function resultOf(load: Load, outcome: Promise<{ slices: number; iterations: number[] }>) {
   try {
-    const { slices } = await outcome;
+    const { slices, iterations } = await outcome;
     const totals = await load.collect();
     const { count, minUs, maxUs, sumUs } = totals.latency;
     const ms = { min: minUs / 1000, mean: sumUs / count / 1000, max: maxUs / 1000, sum: sumUs / 1000 };
-    return { ...totals, slices, seconds: load.seconds, rate: totals.ops / load.seconds, ms };
+    return { ...totals, slices, iterations, seconds: load.seconds, rate: totals.ops / load.seconds, ms };
   } catch (error) {
     if (error.name !== "StatementFailure" || error.code === "client") throw error;
     return { failure: error.code };
@@ -111,10 +114,11 @@ async function takeTurns(behaviours: Behaviour[], setting: Setting) {
     return { load, seconds, target: { pid: attached || servers.length === 1 ? null : port } };
   });
   for (const { load } of entrants) await load.open();
+  if (setting.warmIterations) for (const { load } of entrants) await load.warm(1, [setting.warmIterations]);
   const sliceSeconds = servers.length === 1 ? Infinity : clients * streams.length === 1 ? 0.001 : 0.02;
   const outcomes = Load.takeTurns(
     entrants,
-    { sliceSeconds, seed: "1" },
+    { sliceSeconds, seed: setting.seed ?? "1" },
     { loaded: new Int32Array(1), meters },
   );
   const results = await Promise.all(entrants.map(({ load }, port) => resultOf(load, outcomes[port])));

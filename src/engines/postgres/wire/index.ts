@@ -33,6 +33,7 @@ export const postgresWire: Wire = {
   },
 
   quickHandshake: (endpoint, socket) => logIn(new PostgresLogin(endpoint), endpoint, socket),
+  loginsAreAlike: true,
 
   newScanner: () => new PostgresScanner(),
 
