@@ -121,9 +121,10 @@ export class Load {
     { loaded, meters }: { loaded: Int32Array; meters: MeterSource },
   ): Promise<WindowOutcome>[] {
     const loads = entrants.map(({ load }) => load);
+    const areShort = turns.sliceSeconds * 1000 < COLD_MS && loads.every((load) => load.#takesShortTurns);
     const windows = entrants.map((entrant) => ({
       loadId: entrant.load.#loadId,
-      plan: entrant.load.#plan(entrant, turns),
+      plan: entrant.load.#plan(entrant, areShort ? COLD_MS : 0),
     }));
     const clients = new Map(entrants.map(({ load, apart }) => [load.#loadId, load.#asClients(apart)]));
     for (const load of loads) load.#unhalt();
@@ -140,17 +141,19 @@ export class Load {
     return seconds === null ? "bounded" : arrivalRate ? "paced" : "closed";
   }
 
-  #plan({ seconds, target }: Entrant, { sliceSeconds }: Turns): WindowPlan {
-    const { step } = this.#options;
-    const { clients, warmupSeconds } = step;
-    const startsCold = runsFlatOutAlone(step) && Math.max(this.#iterationMs, sliceSeconds * 1000) < COLD_MS;
+  get #takesShortTurns(): boolean {
+    return runsFlatOutAlone(this.#options.step) && this.#iterationMs < COLD_MS;
+  }
+
+  #plan({ seconds, target }: Entrant, unmeasuredMs: number): WindowPlan {
+    const { clients, warmupSeconds } = this.#options.step;
     return {
       fromSeconds: this.clockSeconds,
       toSeconds: this.clockSeconds + seconds,
       connections: clients.flat().length,
       loop: this.#loop,
       leadsIn: this.#loop === "closed" && warmupSeconds > 0,
-      unmeasuredMs: startsCold ? COLD_MS : 0,
+      unmeasuredMs,
       reconnects: reconnects(clients),
       target,
     };

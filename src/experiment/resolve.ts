@@ -167,6 +167,7 @@ export function resolveSources(
 
   const { workload, preset } = chosen;
   const budget = defaultBudget && !measure.rounds ? budgetOf(values, chosen, variants.length) : {};
+  const { firstRounds = ROUNDS_BEFORE_BUDGET } = preset;
   const decided = {
     ...workload,
     ...budget,
@@ -174,7 +175,7 @@ export function resolveSources(
     rounds:
       values.rounds ??
       measure.rounds ??
-      Math.min(preset.rounds, (values.budget ?? budget.budgetSeconds) ? ROUNDS_BEFORE_BUDGET : Infinity),
+      Math.min(preset.rounds, (values.budget ?? budget.budgetSeconds) ? firstRounds : Infinity),
     margin: values.margin ?? measure.margin,
     schedule: values.schedule ?? (values["io-bound"] ? "isolated" : preset.schedule),
     seed: values.seed ?? randomInt(RUN_KEYS.seed.max + 1),

@@ -47,6 +47,8 @@ export interface Preset {
   rounds: number;
   /** A run without `--rounds` goes on with its unsure tests for this long: of two variants, at one client count. */
   budgetSeconds?: number;
+  /** The rounds that every test gets under a budget, if not the usual few. */
+  firstRounds?: number;
   /** A schedule's name, or `auto`. */
   schedule: string;
   timeoutSeconds: number;

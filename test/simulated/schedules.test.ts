@@ -31,12 +31,10 @@ describe("one connection", () => {
     },
   );
 
-  test("spends no slow iteration on a cold start", async () => {
-    const [{ ops, iterations }] = await measure([computing(50), computing(50)], {
-      seconds: 0.09,
-      warmIterations: 1,
-    });
-    expect([ops, iterations]).toEqual([2, [3]]);
+  test("takes no unmeasured turns if any variant's iterations are slow", async () => {
+    const setting = { seconds: 0.09, warmIterations: 1 };
+    for (const { ops, iterations } of await measure([computing(50), computing(0.1)], setting))
+      expect(iterations).toEqual([ops + 1]);
   });
 
   test.each([false, true])(

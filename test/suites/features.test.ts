@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { resolveExperiment } from "../../src/index.js";
 import { runnableForm } from "../../src/suites/features/feature.js";
 import { GROUPS } from "../../src/suites/features/groups/index.js";
 import { checkFeatures, FEATURES } from "./features-support.js";
@@ -55,4 +56,11 @@ test("later rounds, in which a test connects while the last one ends, keep every
   expect([...new Set(counted.map(({ round }) => round))]).toEqual([1, 2, 3, 4, 5]);
   const { metrics } = report.results.find(({ test }) => test === "self-join");
   expect(metrics.bufferHitsPerOp).toBeGreaterThan(10);
+});
+
+test("under a budget it has more first rounds than a suite of few tests, unless they are given", () => {
+  const roundsOf = (options) => resolveExperiment({ variants: ["pg@17", "pg@18"], ...options }).rounds;
+  expect(roundsOf({ suite: "micro" })).toBe(5);
+  expect(roundsOf({ suite: "features" })).toBe(8);
+  expect(roundsOf({ suite: "features", budget: "5m", rounds: 4 })).toBe(4);
 });

@@ -75,11 +75,8 @@ export class Pinning {
     const others = listIds("/proc/self/task")
       .map((id) => ({ id, cpus: allowedCpus(SYSTEM_ROOTS, `self/task/${id}`) }))
       .filter(({ cpus }) => cpus.length > 1);
-    for (const { id, cpus } of others)
-      scheduler.confine(
-        id,
-        cpus.filter((cpu) => cpu !== this.cpu),
-      );
+    const isOther = (cpu: number): boolean => cpu !== this.cpu;
+    for (const { id, cpus } of others) scheduler.confine(id, cpus.filter(isOther));
     const patient = runsFlatOutAlone(step) && scheduler.setPatient(this.#threadId, true);
     try {
       await work();

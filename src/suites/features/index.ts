@@ -21,6 +21,8 @@ export const features: Suite = {
       durationSeconds: 0.05,
       rounds: 8,
       budgetSeconds: 585,
+      // Among so many tests, a change that stopped at 5 rounds would have an interval such as 1.3 to 65.
+      firstRounds: 8,
       schedule: "auto",
       timeoutSeconds: 600,
       options: {},
