@@ -23,7 +23,8 @@ const FILES = {
     SELECT twice(count(*)) AS n FROM recent WHERE customer = :c AND scan = x'00ff0d0a5c' AND note LIKE "zqé\\'s;%" HAVING n = 80 \\gset
     # it's a comment; not a statement
     UPDATE \`orders\` SET customer = :c WHERE id = :c + 50;`,
-  "rewrite.sql": "SELECT 1 AS n \\gset\nDO 0;",
+  // It divides by zero unless the value is read right.
+  "rewrite.sql": "SELECT 7 AS n \\gset\n\\set one 1 / (1 - least(1, abs(:n - 7)))\nDO 0;",
   "twice.sql": "INSERT INTO orders SELECT * FROM orders WHERE id = 1777;",
 };
 

@@ -34,8 +34,8 @@ function packets(...payloads: Buffer[]) {
 
 const eof = (status: number) => Buffer.of(0xfe, 0, 0, status, 0);
 const definition = columnNamed("c", 0xfd);
-function columnNamed(name: string, type: number, flags = 0, decimals = 0) {
-  const names = ["def", "shop", "t", "table", name, "original"].map(sized);
+function columnNamed(name: string, type: number, flags = 0, decimals = 0, extended = []) {
+  const names = ["def", "shop", "t", "table", name, "original", ...extended].map(sized);
   return Buffer.concat([...names, Buffer.of(12, 45, 0, 0xfe, 0xfe, 0, 0, type, flags, 0, decimals, 0, 0)]);
 }
 const textRow = (cells: (string | null)[]) =>
@@ -125,16 +125,16 @@ test.each([
   ["2010-10-17 19:27:30.000001", 7, 0, 6, "0bda070a11131b1e01000000"],
   ["-43:27:30", 11, 0, 0, "080101000000131b1e"],
 ])("a binary value reads as %s", (text, type, flags, decimals, hex) => {
-  const scanner = new MysqlScanner();
-  scanner.executing = true;
-  scanner.expect(true);
-  const row = Buffer.concat([Buffer.from(`0000${hex}`, "hex"), sized("next")]);
-  feed(
-    scanner,
-    packets(encoded(2), columnNamed("v", type, flags, decimals), definition, eof(2), row, eof(2)),
-    [5],
-  );
-  expect(scanner.row).toEqual([text, "next"]);
+  // MariaDB adds a field that names the type further, which is empty for most types.
+  for (const extended of [[], [""], ["\x01\x04json"]]) {
+    const scanner = new MysqlScanner();
+    scanner.executing = true;
+    scanner.expect(true);
+    const column = columnNamed("v", type, flags, decimals, extended);
+    const row = Buffer.concat([Buffer.from(`0000${hex}`, "hex"), sized("next")]);
+    feed(scanner, packets(encoded(2), column, definition, eof(2), row, eof(2)), [5]);
+    expect(scanner.row).toEqual([text, "next"]);
+  }
 });
 
 test("the reply to a prepare gives the statement's id, and the next reply is an ordinary one", () => {

@@ -10,6 +10,8 @@ const [FLOAT, DOUBLE, TIMESTAMP, LONGLONG, DATE, TIME, DATETIME] = [4, 5, 7, 8, 
 const FLOAT_DIGITS = 6;
 /** A binary row's map of nulls starts with two unused bits. */
 const NULL_OFFSET = 2;
+/** The end of a column's definition: its character set, length, type, flags, decimals and a filler. */
+const FIXED_BYTES = 12;
 
 export interface ResultColumn {
   name: string;
@@ -27,11 +29,11 @@ function textAt(payload: Buffer, at: number): string {
   return payload.toString("utf8", at + encodedSize(payload, at), after(payload, at));
 }
 
-/** Catalog, database and two names of the table come before its name, and its original name after. */
+/** Catalog, database and two names of the table come before its name. MariaDB adds a field after the names. */
 export function columnOf(payload: Buffer): ResultColumn {
   let at = 0;
   for (let skipped = 0; skipped < 4; skipped++) at = after(payload, at);
-  const fixed = after(payload, after(payload, at)) + 1;
+  const fixed = payload.length - FIXED_BYTES;
   return {
     name: textAt(payload, at),
     type: payload[fixed + 6] ?? 0,
