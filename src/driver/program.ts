@@ -48,6 +48,8 @@ export interface Program {
   readonly rolledBack?: boolean;
   /** Narrows the engine's errors after which an iteration is tried again. */
   retries?(code: string): boolean;
+  /** For one iteration, if not the usual number. */
+  readonly mostRetries?: number;
   /** Asked after any error. If true, the statement counts for nothing, and the iteration goes on. */
   survives?(): boolean;
   /** In place of the server's message for what was last sent. */

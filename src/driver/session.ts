@@ -299,8 +299,9 @@ export class Session {
         `${typeof current === "string" ? current : current.statement.label}: ${this.program.describeError?.(code, errorMessage) ?? errorMessage}`,
       );
     }
-    if (++this.#attempts > MOST_RETRIES) {
-      throw new StatementFailure(code, `${errorMessage}, still after ${MOST_RETRIES} retries`);
+    const { mostRetries = MOST_RETRIES } = this.program;
+    if (++this.#attempts > mostRetries) {
+      throw new StatementFailure(code, `${errorMessage}, still after ${mostRetries} retries`);
     }
     const { retries } = this.#ledger;
     if (this.timer.recorded) retries[code] = (retries[code] ?? 0) + 1;

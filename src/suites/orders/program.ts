@@ -21,6 +21,8 @@ class OrdersProgram implements Program {
   ops = 0;
   captures = false;
   rolledBack = false;
+  /** Under SERIALIZABLE, a new order can lose to its warehouse's payments hundreds of times in a row. */
+  readonly mostRetries = 10_000;
   readonly #kit: ProgramKit;
   readonly #draws: Draws;
   #transactions!: Transactions;
